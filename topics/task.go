@@ -1,0 +1,85 @@
+package topics
+
+import (
+	"net"
+	"strings"
+	"time"
+)
+
+// Action is what a [TaskEvent] reports.
+type Action string
+
+// An attempt is started once, may be released and report progress, and ends
+// once. The last three actions name no attempt.
+const (
+	Started   Action = "started"
+	Released  Action = "released" // the input that the attempt waited for is complete
+	Progress  Action = "progress"
+	Succeeded Action = "succeeded"
+	Failed    Action = "failed"
+	Killed    Action = "killed"
+
+	NodeLost    Action = "node_lost"    // the scheduler has given up on Host
+	Heartbeat   Action = "heartbeat"    // Source has nothing more to say about earlier times
+	SourceEnded Action = "source_ended" // Source has nothing more to say at all
+)
+
+// Ends reports whether a is an attempt's outcome.
+func (a Action) Ends() bool { return a == Succeeded || a == Failed || a == Killed }
+
+// Reason says why an attempt failed or was killed, where the log tells.
+type Reason string
+
+// The reasons that bear on a verdict. Any other is left empty.
+const (
+	LostRace  Reason = "lost_race" // another attempt of the task finished first
+	OnLost    Reason = "node_lost"
+	Preempted Reason = "preempted"
+	TimedOut  Reason = "timed_out"
+	BadInput  Reason = "fetch_failed" // another node did not serve this attempt's input
+)
+
+// TaskEvent is one fact from a scheduler's log. Every event of an attempt
+// carries its whole identity, so that each record can be read alone.
+type TaskEvent struct {
+	Time    time.Time
+	Cluster Cluster
+	Action  Action
+
+	// Source is the log that reported the event: one ApplicationMaster attempt,
+	// one driver, one table. Its events share a clock and come in time order.
+	Source string
+	Job    string
+	// Stage groups the tasks of a job that run the same code: "map", a Tez
+	// vertex, a Spark stage.
+	Stage   string
+	Task    string // unique within the job and stage
+	Attempt string // unique within the job
+
+	// Host is the worker that ran the attempt, as [HostName] spells it.
+	Host string
+	// Start is when the attempt began to run. It is zero if it never did.
+	Start time.Time
+	// Reduce marks a stage that pulls its input from other nodes' tasks, so
+	// that its time is not its own node's doing alone.
+	Reduce bool
+	// Waits marks an attempt that began before its input was complete. Its time
+	// says nothing of its node until it is [Released].
+	Waits bool
+
+	Progress   float64 // from 0 to 1
+	InputBytes int64   // zero if the format does not tell
+	Reason     Reason
+}
+
+// Key keeps a job's events in one partition, and so in order.
+func (e TaskEvent) Key() string { return e.Job }
+
+// HostName spells a host as every record does: lower case and without a port.
+func HostName(s string) string {
+	s = strings.TrimSpace(s)
+	if host, _, err := net.SplitHostPort(s); err == nil {
+		s = host
+	}
+	return strings.ToLower(strings.TrimSuffix(s, "."))
+}

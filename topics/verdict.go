@@ -1,0 +1,57 @@
+package topics
+
+import "time"
+
+// State is what Laggard holds of a node.
+type State string
+
+// A node is never called healthy for want of evidence.
+const (
+	Unknown State = "unknown"
+	Healthy State = "healthy"
+	Slow    State = "slow"
+	Failing State = "failing" // it fails attempts that succeed elsewhere
+	Lost    State = "lost"
+)
+
+// Faulty reports whether s calls for an incident.
+func (s State) Faulty() bool { return s == Slow || s == Failing || s == Lost }
+
+// Method names a pair of detection and diagnosis rules.
+type Method string
+
+// The methods.
+const (
+	Default Method = "default"
+	Paper   Method = "paper"
+)
+
+// Verdict is the judgement of one node at the end of one window.
+type Verdict struct {
+	Time    time.Time // the end of the window
+	Cluster Cluster
+	Host    string
+	Method  Method
+
+	State State
+	// Changed is set when State differs from the node's previous verdict.
+	Changed bool
+	// Suspect is set while the node is faulty, or its evidence points that way.
+	Suspect bool
+
+	Count     float64 // logical count: the work it did, in maps
+	Expected  float64 // what its peers did in the same time
+	Score     float64 // t-score: how far it is behind
+	Threshold float64 // the score past which that is not chance
+	Slowdown  float64 // 2 for half the peers' speed; zero if not known
+	Failures  int     // recent failed attempts that count against it
+
+	Peers int
+	// Group names the nodes it is compared with: like hardware, or a configured group.
+	Group string
+	// Fallback is set when Group is too small, and it is compared with all nodes.
+	Fallback bool
+}
+
+// Key keeps a node's verdicts in one partition, and so in order.
+func (v Verdict) Key() string { return v.Host }
