@@ -1,0 +1,122 @@
+package logs
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"laggard/topics"
+)
+
+// A ledger holds one source's running attempts, and keeps the promises that are
+// the same for every format: one start, one outcome, and time that never steps back.
+type ledger struct {
+	source, job string
+	stamp       time.Time // of the line being read
+	last        time.Time // of the last event
+	running     map[string]*attempt
+	lost        map[string]bool // hosts reported lost that have run nothing since
+	ended       bool
+	out         []topics.TaskEvent
+}
+
+type attempt struct {
+	topics.TaskEvent
+	reported time.Time // its last Progress event
+	released bool
+}
+
+func (l *ledger) open(source, job string) {
+	l.source, l.job = source, job
+	l.running, l.lost = map[string]*attempt{}, map[string]bool{}
+}
+
+// now absorbs the small steps back that come of threads racing to the log.
+func (l *ledger) now() time.Time {
+	if l.stamp.Before(l.last) {
+		return l.last
+	}
+	return l.stamp
+}
+
+func (l *ledger) emit(action topics.Action, e topics.TaskEvent) {
+	l.last = l.now()
+	e.Time, e.Action, e.Source, e.Job = l.last, action, l.source, l.job
+	if !action.Ends() || action == topics.Succeeded {
+		e.Reason = ""
+	}
+	l.out = append(l.out, e)
+}
+
+func (l *ledger) start(e topics.TaskEvent) {
+	if e.Host == "" || l.running[e.Attempt] != nil {
+		return
+	}
+	e.Start = l.now()
+	l.running[e.Attempt] = &attempt{TaskEvent: e}
+	delete(l.lost, e.Host)
+	l.emit(topics.Started, e)
+}
+
+func (l *ledger) progress(id []byte, share float64) {
+	a := l.running[string(id)]
+	if a == nil {
+		return
+	}
+	a.Progress = share
+	if now := l.now(); now.Sub(a.reported) >= topics.Window {
+		a.reported = now
+		l.emit(topics.Progress, a.TaskEvent)
+	}
+}
+
+// explain keeps the first reason given, since later ones are its consequences.
+func (l *ledger) explain(id []byte, reason topics.Reason) {
+	if a := l.running[string(id)]; a != nil && a.Reason == "" {
+		a.Reason = reason
+	}
+}
+
+// release tells the waiting attempts of a stage that their input is complete.
+func (l *ledger) release(stage string) {
+	var waiting []*attempt
+	for _, a := range l.running {
+		if a.Stage == stage && a.Waits && !a.released {
+			waiting = append(waiting, a)
+		}
+	}
+	slices.SortFunc(waiting, func(a, b *attempt) int { return strings.Compare(a.Attempt, b.Attempt) })
+	for _, a := range waiting {
+		a.released = true
+		l.emit(topics.Released, a.TaskEvent)
+	}
+}
+
+func (l *ledger) finish(a *attempt, outcome topics.Action) {
+	delete(l.running, a.Attempt)
+	l.emit(outcome, a.TaskEvent)
+}
+
+// lose reports a lost node once, though the log repeats it for every attempt there.
+func (l *ledger) lose(host string) {
+	if host != "" && !l.lost[host] {
+		l.lost[host] = true
+		l.emit(topics.NodeLost, topics.TaskEvent{Host: host})
+	}
+}
+
+func (l *ledger) end() {
+	if l.source != "" && !l.ended {
+		l.ended, l.running = true, nil
+		l.emit(topics.SourceEnded, topics.TaskEvent{})
+	}
+}
+
+// nodeHost returns the host of "host:port". Without the colon, the line was cut
+// off or names no node.
+func nodeHost(node []byte) string {
+	if !has(node, ":") {
+		return ""
+	}
+	return topics.HostName(string(node))
+}

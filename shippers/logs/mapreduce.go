@@ -1,0 +1,199 @@
+package logs
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"laggard/topics"
+)
+
+const mapReduceOpening = "Created MRAppMaster for application "
+
+var (
+	appAttemptID = regexp.MustCompile(`appattempt_(\d+_\d+)_\d{6,}`)
+	mapReduceID  = regexp.MustCompile(`attempt_(\d+_\d+)_[mr]_\d+_(\d{1,9})`)
+)
+
+func mapReduceFormat() format {
+	return format{name: "mapreduce", opening: mapReduceOpening, worker: "YarnChild", recognise: recogniseMapReduce}
+}
+
+func recogniseMapReduce(r record, l *ledger) reader {
+	switch {
+	case starts(r.message, mapReduceOpening):
+		if id := appAttemptID.FindSubmatch(r.message); id != nil {
+			l.open(string(id[0]), "application_"+string(id[1]))
+		}
+	case r.from("TaskAttemptImpl"), r.from("TaskAttemptListenerImpl"):
+		// The opening has rolled away, but each AM numbers attempts from its own thousand.
+		if id := mapReduceID.FindSubmatch(r.message); id != nil {
+			l.open(fmt.Sprintf("appattempt_%s_%06d", id[1], number(id[2])/1000+1), "application_"+string(id[1]))
+		}
+	}
+	if l.source == "" {
+		return nil
+	}
+	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}, stopped: map[string]string{}}
+}
+
+// mapReduce reads the syslog of a MapReduce ApplicationMaster.
+type mapReduce struct {
+	*ledger
+	maps, mapsDone int64 // maps is -1 if the log does not tell
+	uber, over     bool
+	// The line that names an attempt's host comes just before its move to RUNNING.
+	placed, placedOn string
+	unlaunched       map[string]bool   // failing attempts that never ran
+	stopped          map[string]string // hosts of recent failures and kills, whose cause is logged later
+}
+
+const recentStops = 4096
+
+func (m *mapReduce) read(r record) {
+	if !r.from("Impl") && !r.from("Allocator") && !r.from("MRAppMaster") {
+		return
+	}
+	switch text := r.message; {
+	case starts(text, "Progress of TaskAttempt "):
+		id, value, _ := bytes.Cut(text[len("Progress of TaskAttempt "):], []byte(" is : "))
+		if share, err := strconv.ParseFloat(string(value), 64); err == nil && share >= 0 && share <= 1 {
+			m.progress(id, share)
+		}
+	case starts(text, "attempt_"):
+		m.attemptMoved(text)
+	case starts(text, "task_"):
+		m.taskMoved(text)
+	case starts(text, "job_"):
+		state := string(after(after(text, "Job Transitioned from "), " to "))
+		m.over = m.over || state == "SUCCEEDED" || state == "FAILED" || state == "KILLED"
+	case starts(text, "TaskAttempt: ["):
+		m.placed, m.placedOn = string(between(text, "[", "]")), nodeHost(between(text, " on NM: [", "]"))
+	case starts(text, "Diagnostics report from "):
+		m.diagnosed(cutPair(after(text, " from "), ':'))
+	case starts(text, "Issuing kill to other attempt "):
+		m.explain(after(text, "other attempt "), topics.LostRace)
+	case starts(text, "Preempting "):
+		m.explain(after(text, " "), topics.Preempted)
+	case starts(text, "Killing taskAttempt:"):
+		m.explain(between(text, ":", " "), topics.OnLost)
+		m.lose(nodeHost(after(text, "unusable node:")))
+	case starts(text, "TaskAttempt killed because it ran on unusable node "):
+		m.lose(nodeHost(between(text, "unusable node ", ". ")))
+	case starts(text, "Input size for job "):
+		m.maps = number(after(text, "Number of splits = "))
+	case starts(text, "Uberizing job "), starts(text, "MRAppMaster uberizing job "):
+		m.uber = true // its tasks run one by one inside the AM, and have no peers
+	case starts(text, "Exiting MR AppMaster"):
+		m.end()
+	}
+	if m.over && len(m.running) == 0 {
+		m.end()
+	}
+}
+
+// attemptMoved reads both wordings of a change of state:
+//
+//	A TaskAttempt Transitioned from X to Y
+//	A transitioned from state X to FAILED, event type is E and nodeId=host:port
+func (m *mapReduce) attemptMoved(text []byte) {
+	id := until(text, " ")
+	move := bytes.TrimPrefix(after(text[len(id):], "ransitioned from "), []byte("state "))
+	from, to, _ := bytes.Cut(move, []byte(" to "))
+	outcome := outcomeOf(to)
+	switch a := m.running[string(id)]; {
+	case m.uber:
+	case string(from) == "ASSIGNED" && string(to) == "RUNNING":
+		if string(id) == m.placed {
+			m.start(m.identify(m.placed, m.placedOn))
+		}
+	case a != nil && outcome != "":
+		if outcome != topics.Succeeded {
+			if len(m.stopped) >= recentStops {
+				clear(m.stopped)
+			}
+			m.stopped[a.Attempt] = a.Host
+		}
+		m.finish(a, outcome)
+	case outcome == topics.Failed && (string(from) == "ASSIGNED" || m.unlaunched[string(id)]):
+		if !starts(to, "FAILED") {
+			m.unlaunched[string(id)] = true // only the last move names the node
+			return
+		}
+		delete(m.unlaunched, string(id))
+		if e := m.identify(string(id), nodeHost(after(to, "nodeId="))); e.Host != "" {
+			m.emit(topics.Failed, e)
+		}
+	}
+}
+
+func outcomeOf(state []byte) topics.Action {
+	switch {
+	case starts(state, "SUCCE"):
+		return topics.Succeeded
+	case starts(state, "FAIL"):
+		return topics.Failed
+	case starts(state, "KILL"):
+		return topics.Killed
+	}
+	return ""
+}
+
+func (m *mapReduce) identify(id, host string) topics.TaskEvent {
+	name := []byte(id)[len("attempt_"):]
+	task := "task_" + string(name[:max(0, bytes.LastIndexByte(name, '_'))])
+	e := topics.TaskEvent{Stage: "map", Task: task, Attempt: id, Host: host}
+	if has(name, "_r_") {
+		e.Stage, e.Reduce, e.Waits = "reduce", true, !m.mapsComplete()
+	}
+	return e
+}
+
+func (m *mapReduce) mapsComplete() bool { return m.maps >= 0 && m.mapsDone >= m.maps }
+
+// taskMoved counts tasks rather than attempts, which takes in the maps that a
+// second AM recovers and leaves out those whose output was lost.
+func (m *mapReduce) taskMoved(text []byte) {
+	if !has(text, "_m_") {
+		return
+	}
+	switch {
+	case bytes.HasSuffix(text, []byte(" to SUCCEEDED")):
+		if m.mapsDone++; m.mapsComplete() {
+			m.release("reduce")
+		}
+	case has(text, " from SUCCEEDED "):
+		m.mapsDone--
+	}
+}
+
+func (m *mapReduce) diagnosed(id, text []byte) {
+	reason := Diagnose(text)
+	m.explain(id, reason)
+	if reason != topics.OnLost {
+		return
+	}
+	if a := m.running[string(id)]; a != nil {
+		m.lose(a.Host)
+	} else {
+		m.lose(m.stopped[string(id)])
+	}
+}
+
+// Diagnose reads the reason out of YARN's and MapReduce's diagnostics text.
+func Diagnose(text []byte) topics.Reason {
+	switch {
+	case has(text, "on a *lost* node"), has(text, "unusable node"):
+		return topics.OnLost
+	case has(text, "succeeded first"):
+		return topics.LostRace
+	case has(text, "Timed out after"), has(text, "task timeout set"):
+		return topics.TimedOut
+	case has(text, "preempted"), has(text, "Preempted"):
+		return topics.Preempted
+	case has(text, "ShuffleError"):
+		return topics.BadInput
+	}
+	return ""
+}
