@@ -1,0 +1,73 @@
+package topics
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+type incidentDoc struct {
+	Time    stamp  `json:"@timestamp"`
+	Message string `json:"message"`
+	Event   event  `json:"event"`
+	Host    named  `json:"host"`
+	Laggard struct {
+		header
+		Method   Method         `json:"method"`
+		Incident incidentFields `json:"incident"`
+	} `json:"laggard"`
+}
+
+type incidentFields struct {
+	Revision int     `json:"revision"`
+	Kind     State   `json:"kind"`
+	Slowdown figure  `json:"slowdown,omitzero"`
+	Cause    Cause   `json:"cause"`
+	Causes   []Cause `json:"causes,omitempty"`
+}
+
+// Encode returns the incident as JSON.
+func (i Incident) Encode() ([]byte, error) {
+	doc := incidentDoc{
+		Time: stamp(i.Time), Message: i.Reason, Host: named{i.Host},
+		Event: event{
+			Kind: "alert", Dataset: "laggard.incident", ID: i.ID, Action: string(i.Change),
+			Start: stamp(i.DetectedAt), End: stamp(i.ResolvedAt),
+		},
+	}
+	if !i.ResolvedAt.IsZero() {
+		doc.Event.Duration = new(i.ResolvedAt.Sub(i.DetectedAt).Nanoseconds())
+	}
+	doc.Laggard.header, doc.Laggard.Method = header{Version, i.Cluster}, i.Method
+	doc.Laggard.Incident = incidentFields{Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Cause: i.Cause, Causes: i.Causes}
+	return encode(&doc)
+}
+
+// DecodeIncident reads and validates what [Incident.Encode] writes.
+func DecodeIncident(data []byte) (Incident, error) {
+	var doc incidentDoc
+	if err := decode(data, &doc); err != nil {
+		return Incident{}, fmt.Errorf("incident: %w", err)
+	}
+	f := doc.Laggard.Incident
+	i := Incident{
+		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
+		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
+		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown),
+		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message,
+	}
+	err := cmp.Or(
+		doc.Laggard.check(),
+		checkTime("@timestamp", doc.Time),
+		checkTime("event.start", doc.Event.Start),
+		requireName("host.name", i.Host),
+		requireName("event.id", i.ID),
+		checkOneOf("event.action", i.Change, Opened, Updated, Resolved),
+		checkOneOf("laggard.incident.kind", i.Kind, Slow, Failing, Lost),
+		checkRange("laggard.incident.revision", float64(i.Revision), 1, math.MaxInt32),
+	)
+	if err != nil {
+		return Incident{}, fmt.Errorf("incident: %w", err)
+	}
+	return i, nil
+}

@@ -1,0 +1,108 @@
+package topics
+
+import (
+	"cmp"
+	"fmt"
+)
+
+type taskDoc struct {
+	Time    stamp `json:"@timestamp"`
+	Event   event `json:"event"`
+	Host    named `json:"host,omitzero"`
+	Laggard struct {
+		header
+		Source string     `json:"source"`
+		Job    string     `json:"job,omitzero"`
+		Task   taskFields `json:"task,omitzero"`
+	} `json:"laggard"`
+}
+
+type taskFields struct {
+	Stage      string  `json:"stage,omitzero"`
+	ID         string  `json:"id,omitzero"`
+	Attempt    string  `json:"attempt,omitzero"`
+	Reduce     bool    `json:"reduce,omitzero"`
+	Waits      bool    `json:"waits,omitzero"`
+	Progress   float64 `json:"progress,omitzero"`
+	InputBytes int64   `json:"input_bytes,omitzero"`
+}
+
+// AttemptID is the same for every event of one attempt, whichever Source tells of it.
+func (e TaskEvent) AttemptID() string { return stableID(e.Job, e.Attempt) }
+
+// Encode returns the event as JSON.
+func (e TaskEvent) Encode() ([]byte, error) {
+	doc := taskDoc{
+		Time:  stamp(e.Time),
+		Event: event{Kind: "event", Dataset: "laggard.task", Action: string(e.Action), Reason: string(e.Reason), Start: stamp(e.Start)},
+		Host:  named{e.Host},
+	}
+	if e.Action.Ends() {
+		doc.Event.Outcome = outcome(e.Action)
+		if !e.Start.IsZero() && !e.Start.After(e.Time) {
+			doc.Event.Duration = new(e.Time.Sub(e.Start).Nanoseconds())
+		}
+	}
+	doc.Laggard.header = header{Version, e.Cluster}
+	doc.Laggard.Source, doc.Laggard.Job = e.Source, e.Job
+	doc.Laggard.Task = taskFields{
+		Stage: e.Stage, ID: e.Task, Attempt: e.Attempt,
+		Reduce: e.Reduce, Waits: e.Waits, Progress: e.Progress, InputBytes: e.InputBytes,
+	}
+	return encode(&doc)
+}
+
+// outcome is ECS's word for how an attempt ended. A kill is no failure of the attempt.
+func outcome(a Action) string {
+	switch a {
+	case Succeeded:
+		return "success"
+	case Failed:
+		return "failure"
+	default:
+		return "unknown"
+	}
+}
+
+// DecodeTaskEvent reads and validates what [TaskEvent.Encode] writes.
+func DecodeTaskEvent(data []byte) (TaskEvent, error) {
+	var doc taskDoc
+	if err := decode(data, &doc); err != nil {
+		return TaskEvent{}, fmt.Errorf("task event: %w", err)
+	}
+	task := doc.Laggard.Task
+	e := TaskEvent{
+		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Action: Action(doc.Event.Action),
+		Source: doc.Laggard.Source, Job: doc.Laggard.Job, Stage: task.Stage, Task: task.ID, Attempt: task.Attempt,
+		Host: HostName(doc.Host.Name), Start: doc.Event.Start.utc(), Reduce: task.Reduce, Waits: task.Waits,
+		Progress: task.Progress, InputBytes: task.InputBytes, Reason: Reason(doc.Event.Reason),
+	}
+	if err := cmp.Or(doc.Laggard.check(), e.check()); err != nil {
+		return TaskEvent{}, fmt.Errorf("task event: %w", err)
+	}
+	return e, nil
+}
+
+func (e TaskEvent) check() error {
+	checkAttempt, checkHost := requireName, checkName
+	if e.Action == NodeLost || e.Action == Heartbeat || e.Action == SourceEnded {
+		checkAttempt = checkName
+	}
+	// An attempt can end before it is given a host.
+	if e.Action == Started || e.Action == NodeLost || !e.Start.IsZero() {
+		checkHost = requireName
+	}
+	return cmp.Or(
+		checkTime("@timestamp", stamp(e.Time)),
+		checkOneOf("event.action", e.Action, Progress, Started, Released, Succeeded, Failed, Killed, NodeLost, Heartbeat, SourceEnded),
+		checkName("event.reason", string(e.Reason)),
+		checkHost("host.name", e.Host),
+		requireName("laggard.source", e.Source),
+		checkName("laggard.job", e.Job),
+		checkName("laggard.task.stage", e.Stage),
+		checkName("laggard.task.id", e.Task),
+		checkAttempt("laggard.task.attempt", e.Attempt),
+		checkRange("laggard.task.progress", e.Progress, 0, 1),
+		checkRange("laggard.task.input_bytes", float64(e.InputBytes), 0, maxFigure),
+	)
+}
