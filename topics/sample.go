@@ -100,3 +100,7 @@ type Process struct {
 	Memory    Gauge  // share of the node's memory
 	IORate    Gauge  // bytes read and written; unknown without the right to look
 }
+
+// UnknownContainer is the [Process.Container] of a process that may belong to
+// YARN, when the shipper lacks the right to tell.
+const UnknownContainer = "unknown"
