@@ -54,3 +54,13 @@ func (c Cluster) Detection() string { return c.Name("detection") }
 
 // Diagnosis is the private input of the diagnosis processor, and its group.
 func (c Cluster) Diagnosis() string { return c.Name("diagnosis") }
+
+// Lines is the public topic of raw log lines from Filebeat or Logstash.
+func (c Cluster) Lines() string { return c.Name("lines") }
+
+// Metricbeat is the public topic of Metricbeat's system documents.
+func (c Cluster) Metricbeat() string { return c.Name("metricbeat") }
+
+// Relay is the private topic that brings one file's lines, or one host's
+// documents, together in one partition.
+func (c Cluster) Relay() string { return c.Name("relay") }
