@@ -1,0 +1,203 @@
+// Package archive reads the files that an operator has at hand after the fact,
+// in any mix, as one stream of task events in time order.
+package archive
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"laggard/shippers/archive/text"
+	"laggard/shippers/logs"
+	"laggard/topics"
+)
+
+// Options are the settings of [Open]. Each may be left out.
+type Options struct {
+	// Zone is that of stamps without one. The default is local time.
+	Zone *time.Location
+	// Stdin is read for the path "-". The default is standard input.
+	Stdin io.Reader
+	// Progress is called often while Open reads. The size of a pipe is unknown,
+	// so total grows as one is read.
+	Progress func(done, total int64)
+}
+
+// Skip is a file, or a part of one, that was left out.
+type Skip struct{ Path, Why string }
+
+// Archive is the task events of a set of files.
+type Archive struct {
+	spool   spool[topics.TaskEvent]
+	runs    []*run
+	skipped []Skip
+
+	options     Options
+	buffer      *bufio.Reader
+	done, total int64
+}
+
+// A run is one source's events, as one log told them.
+type run struct {
+	path, source, job  string
+	chunks             []chunk[topics.TaskEvent]
+	attempts, outcomes int
+	progress           bool            // it has Progress events
+	repeats            map[string]bool // attempts that another run tells better
+}
+
+// Open reads files and folders through. It fails if they hold no task attempt.
+func Open(paths []string, options Options) (*Archive, error) { return open(paths, options, inMemory) }
+
+func open(paths []string, options Options, room int) (*Archive, error) {
+	found, err := find(paths)
+	if err != nil {
+		return nil, err
+	}
+	options.Zone = cmp.Or(options.Zone, time.Local)
+	options.Stdin = cmp.Or(options.Stdin, io.Reader(os.Stdin))
+	a := &Archive{options: options, skipped: found.skipped, buffer: bufio.NewReaderSize(nil, text.HeadSize)}
+	a.spool = spool[topics.TaskEvent]{timeOf: func(e *topics.TaskEvent) time.Time { return e.Time }, room: room}
+	for _, f := range found.files {
+		a.total += f.size
+	}
+	for _, log := range found.logs() {
+		if err := a.read(log); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
+	if len(a.runs) == 0 {
+		return nil, errors.Join(a.nothingIn(paths), a.Close())
+	}
+	if err := a.settleRepeats(); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+func (a *Archive) advance(bytes int64) {
+	a.done += bytes
+	a.total = max(a.total, a.done)
+	if a.options.Progress != nil {
+		a.options.Progress(a.done, a.total)
+	}
+}
+
+func (a *Archive) read(log []file) error {
+	var unread int64
+	for _, f := range log {
+		unread += f.size
+	}
+	p := &pieces{files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
+	defer p.close()
+	a.buffer.Reset(p)
+	skips, runs := len(a.skipped), len(a.runs)
+	w := &runWriter{archive: a, pieces: p}
+	in := &input{
+		lines: &text.Lines{In: a.buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1],
+		emit: w.add, skip: func(why string) { a.skipped = append(a.skipped, Skip{p.path, why}) },
+	}
+	head, err := a.buffer.Peek(text.HeadSize)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case len(head) == 0:
+		in.skip("it is empty")
+		err = nil
+	default:
+		all := formats()
+		err = all[slices.IndexFunc(all, func(f format) bool { return f.matches(head) })].read(in)
+	}
+	a.advance(max(unread, 0))
+	if n := in.lines.TooLong; n > 0 {
+		in.skip(fmt.Sprintf("lines longer than %d MiB: %d", logs.MaxLine>>20, n))
+	}
+	if err = cmp.Or(w.err, err); err != nil {
+		if in.file.named || !errors.As(err, new(unrelated)) || w.run != nil || len(a.runs) > runs {
+			return fmt.Errorf("%s: %w", p.path, cause(err))
+		}
+		in.skip(err.Error())
+	}
+	for _, path := range p.cut {
+		a.skipped = append(a.skipped, Skip{path, "its packed data is cut off, and was read up to the cut"})
+	}
+	if len(a.runs) == runs && len(a.skipped) == skips {
+		in.skip("no task attempt started in it")
+	}
+	return nil
+}
+
+// nothingIn explains why there is no attempt.
+func (a *Archive) nothingIn(paths []string) error {
+	const shown = 5
+	var why strings.Builder
+	for _, s := range a.skipped[:min(len(a.skipped), shown)] {
+		fmt.Fprintf(&why, "; %s: %s", s.Path, s.Why)
+	}
+	if more := len(a.skipped) - shown; more > 0 {
+		fmt.Fprintf(&why, "; and %d more", more)
+	}
+	where := strings.Join(paths[:min(len(paths), shown)], ", ")
+	return fmt.Errorf("no task attempt found in %s: give ApplicationMaster or driver logs, job histories, Spark event logs or a task table%s", where, &why)
+}
+
+// Events yields every source's events, merged in time order. Each attempt is
+// told once, and each source ends with SourceEnded. It may be ranged over again.
+func (a *Archive) Events() iter.Seq2[topics.TaskEvent, error] {
+	chunks := make([][]chunk[topics.TaskEvent], len(a.runs))
+	for i, r := range a.runs {
+		chunks[i] = r.chunks
+	}
+	return a.spool.merge(chunks, func(i int, e *topics.TaskEvent) bool {
+		e.Source = a.runs[i].source
+		return !a.runs[i].repeats[e.Attempt]
+	})
+}
+
+// Skipped lists what was left out, and why.
+func (a *Archive) Skipped() []Skip { return a.skipped }
+
+// Close removes the temporary file that long input needs.
+func (a *Archive) Close() error { return a.spool.close() }
+
+// A runWriter spools the events of one log, source by source.
+type runWriter struct {
+	archive *Archive
+	pieces  *pieces
+	run     *run
+	pending []topics.TaskEvent
+	err     error
+}
+
+func (w *runWriter) add(e topics.TaskEvent) {
+	if w.err != nil {
+		return
+	}
+	if w.run == nil {
+		w.run = &run{source: e.Source, job: e.Job}
+	}
+	r, ended := w.run, e.Action == topics.SourceEnded
+	if e.Action == topics.Started || e.Action.Ends() && e.Start.IsZero() {
+		r.attempts++
+	}
+	if e.Action.Ends() {
+		r.outcomes++
+	}
+	r.progress = r.progress || e.Action == topics.Progress
+	if w.pending = append(w.pending, e); ended || len(w.pending) == chunkSize {
+		var c chunk[topics.TaskEvent]
+		c, w.err = w.archive.spool.store(slices.Clone(w.pending))
+		r.chunks, w.pending = append(r.chunks, c), w.pending[:0]
+	}
+	if ended {
+		if r.path, w.run = w.pieces.path, nil; r.attempts > 0 {
+			w.archive.runs = append(w.archive.runs, r)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package archive
+
+import (
+	"errors"
+	"time"
+
+	"laggard/shippers/archive/history"
+	"laggard/shippers/archive/table"
+	"laggard/shippers/archive/text"
+	"laggard/topics"
+)
+
+// A format is a kind of file that tells of task attempts.
+type format struct {
+	matches func(head []byte) bool
+	read    func(in *input) error
+}
+
+// formats are tried in order. The logs that are also followed live come last,
+// since any number of lines may precede the one that gives them away.
+func formats() []format {
+	return []format{
+		{table.IsTasks, readTable},
+		{func([]byte) bool { return true }, readLog},
+	}
+}
+
+// An input is one open log, and where to put what it holds.
+type input struct {
+	lines *text.Lines
+	zone  *time.Location
+	file  file // the last, if there are several
+	// emit takes one source's events in time order up to its end, then the next one's.
+	emit func(topics.TaskEvent)
+	// skip tells the user of something that was left out.
+	skip func(why string)
+}
+
+func (in *input) emitJobs(jobs ...*history.Job) {
+	for _, job := range jobs {
+		for e := range job.Events() {
+			in.emit(e)
+		}
+	}
+}
+
+func readTable(in *input) error {
+	jobs, err := table.Tasks(in.lines, in.zone, in.skip)
+	if errors.Is(err, table.ErrColumns) {
+		return unrelated{err}
+	}
+	in.emitJobs(jobs...)
+	return err
+}

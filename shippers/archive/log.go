@@ -1,0 +1,47 @@
+package archive
+
+import (
+	"bytes"
+	"path/filepath"
+
+	"laggard/shippers/logs"
+	"laggard/topics"
+)
+
+// readLog reads an ApplicationMaster's or driver's log, or many containers'
+// logs as cat or yarn logs joined them.
+func readLog(in *input) error {
+	emit := func(events []topics.TaskEvent) {
+		for _, e := range events {
+			in.emit(e)
+		}
+	}
+	parser := logs.NewParser(in.zone)
+	var recognised, stamped, dump bool
+	for line := range in.lines.All() {
+		if len(line) > 0 && line[0] == 'L' && bytes.HasPrefix(line, []byte("LogType:")) {
+			emit(parser.End())
+			parser, dump = logs.NewParser(in.zone), true
+			continue
+		}
+		emit(parser.Line(line))
+		if !recognised {
+			recognised, stamped = parser.Format() != "", stamped || !parser.Clock().IsZero()
+			if parser.Foreign() && !dump && !in.file.named {
+				break // most of a log folder is task logs
+			}
+		}
+	}
+	emit(parser.End())
+	log, _ := piece(in.file.path)
+	switch {
+	case in.lines.Err != nil || recognised:
+		return in.lines.Err
+	case stamped || dump || logs.Followed(filepath.Base(log)):
+		// No error even if named, because a shell pattern names a container's other logs too.
+		in.skip("it is not the log of a MapReduce or Tez ApplicationMaster or of a Spark driver")
+		return nil
+	}
+	return unrelatedf("it is not an ApplicationMaster or driver log, a job history, a Spark event log, " +
+		"or a table with the header host,job,stage,task,start,end,status")
+}

@@ -1,0 +1,90 @@
+package archive
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"laggard/shippers/archive/text"
+)
+
+// pieces reads the files of one log as one text, with one of them open at a time.
+type pieces struct {
+	files []file
+	stdin io.Reader
+	count func(bytes int) // told of what is read, before it is unpacked
+
+	path    string // of the file being read
+	raw     io.ReadCloser
+	content *text.Reader
+	cut     []string // packed files that end early
+	err     error    // kept, because a Peek forgets it
+}
+
+func (p *pieces) Read(b []byte) (n int, err error) {
+	for n == 0 && p.err == nil && len(b) > 0 {
+		if p.content == nil {
+			p.err = p.next()
+			continue
+		}
+		if n, p.err = p.content.Read(b); errors.Is(p.err, io.EOF) {
+			if p.content.Cut {
+				p.cut = append(p.cut, p.path)
+			}
+			p.close()
+			p.err = nil
+		}
+	}
+	return n, p.err
+}
+
+func (p *pieces) next() (err error) {
+	if len(p.files) == 0 {
+		return io.EOF
+	}
+	p.path, p.files = p.files[0].path, p.files[1:]
+	if p.path == "-" {
+		p.path, p.raw = "standard input", io.NopCloser(p.stdin)
+	} else {
+		f, err := os.Open(p.path)
+		if err != nil {
+			return unrelated{cause(err)}
+		}
+		p.raw = f
+	}
+	if p.content, err = text.NewReader(counted{p.raw, p.count}); err != nil {
+		return unrelated{err}
+	}
+	return nil
+}
+
+func (p *pieces) close() {
+	if p.content != nil {
+		p.content.Close()
+	}
+	if p.raw != nil {
+		_ = p.raw.Close() // it was only read
+	}
+	p.content, p.raw = nil, nil
+}
+
+type counted struct {
+	io.Reader
+	count func(int)
+}
+
+func (c counted) Read(b []byte) (int, error) {
+	n, err := c.Reader.Read(b)
+	c.count(n)
+	return n, err
+}
+
+// unrelated marks a file that is passed over in a folder, but is an error if it
+// was named outright. A file of a known format with bad content is always an
+// error, since a verdict without it could mislead.
+type unrelated struct{ error }
+
+func (u unrelated) Unwrap() error { return u.error }
+
+func unrelatedf(format string, args ...any) error { return unrelated{fmt.Errorf(format, args...)} }

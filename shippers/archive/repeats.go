@@ -1,0 +1,101 @@
+package archive
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+// settleRepeats leaves each attempt to one run. Attempts are matched by id and
+// never by time, on which a log read in the wrong zone and a history disagree.
+func (a *Archive) settleRepeats() error {
+	byJob := map[string][]*run{}
+	for _, r := range a.runs {
+		byJob[r.job] = append(byJob[r.job], r)
+	}
+	for _, job := range slices.Sorted(maps.Keys(byJob)) {
+		if runs := byJob[job]; len(runs) > 1 {
+			if err := a.settleJob(runs); err != nil {
+				return err
+			}
+		}
+	}
+	a.runs = slices.DeleteFunc(a.runs, func(r *run) bool { return len(r.repeats) >= r.attempts })
+	// Two parts of one log are two sources, since the first one's end is final.
+	uses := map[string]int{}
+	for _, r := range a.runs {
+		if uses[r.source]++; uses[r.source] > 1 {
+			r.source = fmt.Sprintf("%s#%d", r.source, uses[r.source])
+		}
+	}
+	return nil
+}
+
+// A telling is what one run knows of an attempt.
+type telling struct {
+	run   *run
+	start time.Time
+	ended bool
+}
+
+// settleJob gives each attempt to the fullest run that knows its outcome.
+func (a *Archive) settleJob(runs []*run) error {
+	rank := func(r *run) int {
+		if r.progress {
+			return 2*r.outcomes + 1
+		}
+		return 2 * r.outcomes
+	}
+	slices.SortStableFunc(runs, func(x, y *run) int { return cmp.Compare(rank(y), rank(x)) })
+	best := map[string]telling{}
+	notes := map[*run]string{}
+	for _, r := range runs {
+		told, err := a.tellings(r)
+		if err != nil {
+			return err
+		}
+		r.repeats = map[string]bool{}
+		for _, id := range slices.Sorted(maps.Keys(told)) {
+			loser := told[id]
+			winner, rivalled := best[id]
+			if !rivalled || loser.ended && !winner.ended {
+				winner, loser = loser, winner
+			}
+			if best[id] = winner; rivalled {
+				loser.run.repeats[id] = true
+				notes[loser.run] = winner.run.path + disagreement(winner.start, loser.start)
+			}
+		}
+	}
+	for _, r := range runs {
+		if n := len(r.repeats); n > 0 {
+			a.skipped = append(a.skipped, Skip{r.path, fmt.Sprintf("%d of its %d attempts of %s are also in %s", n, r.attempts, r.job, notes[r])})
+		}
+	}
+	return nil
+}
+
+func (a *Archive) tellings(r *run) (map[string]telling, error) {
+	told := map[string]telling{}
+	for e, err := range a.spool.merge([][]chunk[topics.TaskEvent]{r.chunks}, nil) {
+		if err != nil {
+			return nil, err
+		}
+		if e.Action == topics.Started || e.Action.Ends() {
+			told[e.Attempt] = telling{r, e.Start, e.Action.Ends()}
+		}
+	}
+	return told, nil
+}
+
+func disagreement(a, b time.Time) string {
+	apart := a.Sub(b).Abs().Round(15 * time.Minute)
+	if apart == 0 || a.IsZero() || b.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf(", whose times differ by %v: set the time zone in which the logs were written", apart)
+}

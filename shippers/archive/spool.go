@@ -1,0 +1,145 @@
+package archive
+
+import (
+	"bytes"
+	"container/heap"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"time"
+)
+
+const (
+	// chunkSize is how many records of a run the merge holds at a time.
+	chunkSize = 512
+	// inMemory is how many records a spool keeps before it turns to a file.
+	inMemory = 100_000
+)
+
+// A spool stores runs of records, each in time order, and merges them. Since
+// every input is read through once, alone, no number of files uses up
+// descriptors or memory, and a pipe is as good as a file.
+type spool[T any] struct {
+	timeOf func(*T) time.Time
+	room   int // records that may yet stay in memory
+	file   *os.File
+	size   int64
+}
+
+// A chunk is part of a run: either records, or their place in the file.
+type chunk[T any] struct {
+	first        time.Time
+	records      []T
+	offset, size int64
+}
+
+// store takes over records, which must not be empty.
+func (s *spool[T]) store(records []T) (chunk[T], error) {
+	c := chunk[T]{first: s.timeOf(&records[0])}
+	if s.room >= len(records) {
+		s.room -= len(records)
+		c.records = records
+		return c, nil
+	}
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(records)
+	if err == nil && s.file == nil {
+		if s.file, err = os.CreateTemp("", "laggard-"); err == nil {
+			_ = os.Remove(s.file.Name()) // so that even a kill leaves nothing; Windows waits for close
+		}
+	}
+	if err == nil {
+		_, err = s.file.Write(encoded.Bytes())
+	}
+	if err != nil {
+		return c, fmt.Errorf("long input needs a temporary file; set TMPDIR to a folder with room: %w", err)
+	}
+	c.offset, c.size = s.size, int64(encoded.Len())
+	s.size += c.size
+	return c, nil
+}
+
+func (s *spool[T]) load(c chunk[T]) ([]T, error) {
+	if c.records != nil {
+		return c.records, nil
+	}
+	records := make([]T, 0, chunkSize)
+	if err := gob.NewDecoder(io.NewSectionReader(s.file, c.offset, c.size)).Decode(&records); err != nil {
+		return nil, fmt.Errorf("read the temporary file back: %w", err)
+	}
+	return records, nil
+}
+
+func (s *spool[T]) close() error {
+	if s.file == nil {
+		return nil
+	}
+	defer os.Remove(s.file.Name()) //nolint:errcheck // already gone, but on Windows
+	return s.file.Close()
+}
+
+// merge yields the records of all runs in time order, and of equal times those
+// of the earlier run first. A chunk is loaded only when its time has come.
+// keep, if given, may change a record or leave it out.
+func (s *spool[T]) merge(runs [][]chunk[T], keep func(run int, record *T) bool) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var queue cursors[T]
+		for i, chunks := range runs {
+			if len(chunks) > 0 {
+				queue = append(queue, &cursor[T]{run: i, next: chunks[0].first, chunks: chunks})
+			}
+		}
+		heap.Init(&queue)
+		var record T
+		for len(queue) > 0 {
+			c := queue[0]
+			if len(c.records) == 0 {
+				var err error
+				if c.records, err = s.load(c.chunks[0]); err != nil {
+					yield(*new(T), err)
+					return
+				}
+				c.chunks = c.chunks[1:]
+			}
+			record, c.records = c.records[0], c.records[1:]
+			if (keep == nil || keep(c.run, &record)) && !yield(record, nil) {
+				return
+			}
+			switch {
+			case len(c.records) > 0:
+				c.next = s.timeOf(&c.records[0])
+			case len(c.chunks) > 0:
+				c.next = c.chunks[0].first
+			default:
+				c.records = nil
+				heap.Pop(&queue)
+				continue
+			}
+			heap.Fix(&queue, 0)
+		}
+	}
+}
+
+type cursor[T any] struct {
+	run     int
+	next    time.Time
+	records []T
+	chunks  []chunk[T]
+}
+
+type cursors[T any] []*cursor[T]
+
+func (q cursors[T]) Len() int      { return len(q) }
+func (q cursors[T]) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q cursors[T]) Less(i, j int) bool {
+	order := q[i].next.Compare(q[j].next)
+	return order < 0 || order == 0 && q[i].run < q[j].run
+}
+func (q *cursors[T]) Push(c any) { *q = append(*q, c.(*cursor[T])) } //nolint:forcetypeassert // heap's contract
+func (q *cursors[T]) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}

@@ -1,0 +1,153 @@
+// Package table reads tables of task attempts and of cgroup counters, as a
+// script, a person or a spreadsheet saved them.
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"laggard/shippers/archive/text"
+)
+
+// titleRows is how far down a header is looked for.
+const titleRows = 30
+
+// ErrColumns is wrapped by the error for a header that lacks a column.
+var ErrColumns = errors.New("the header lacks a column")
+
+// A header says where a table's columns are.
+type header struct {
+	separator rune
+	names     []string
+}
+
+// findHeader takes line for the header if it names most of the wanted columns.
+func findHeader(line []byte, wanted []string) (header, bool) {
+	for _, separator := range ",;\t|" {
+		h := header{separator: separator}
+		h.names, _ = h.reader(bytes.NewReader(line)).Read()
+		for i, name := range h.names {
+			h.names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(clean(name)))
+		}
+		if 2*len(h.missing(wanted)) < len(wanted) {
+			return h, true
+		}
+	}
+	return header{}, false
+}
+
+func hasHeader(head []byte, wanted []string) bool {
+	lines := bytes.FieldsFunc(head[:min(len(head), 8<<10)], func(r rune) bool { return r == '\n' || r == '\r' })
+	return slices.ContainsFunc(lines[:min(len(lines), titleRows)], func(line []byte) bool {
+		if !bytes.Contains(bytes.ToLower(line), []byte("host")) && !bytes.Contains(bytes.ToLower(line), []byte("start")) {
+			return false
+		}
+		_, ok := findHeader(line, wanted)
+		return ok
+	})
+}
+
+func (h header) missing(wanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return slices.Contains(h.names, name) })
+}
+
+func (h header) reader(r io.Reader) *csv.Reader {
+	c := csv.NewReader(r)
+	c.Comma, c.FieldsPerRecord, c.LazyQuotes = h.separator, -1, true
+	c.TrimLeadingSpace = h.separator != '\t' // it would swallow an empty cell's tab
+	return c
+}
+
+// clean drops the padding and the quotes that lazy parsing leaves after `"a" ,`.
+func clean(cell string) string { return strings.Trim(cell, " \t\"\u00a0\ufeff") }
+
+// A row holds the cells of the columns asked for, in that order.
+type row struct {
+	line  int
+	cells []string
+	cut   bool // it ends the file without a line end, so it may be incomplete
+}
+
+// readRows calls each for every row under the header that has something in it.
+// An optional column that is absent gives empty cells.
+func readRows(lines *text.Lines, required, optional []string, each func(row) error) error {
+	var (
+		h       header
+		columns []int
+		pending []byte // a row whose quoted cell goes on in the next line
+		first   int
+	)
+	give := func() error {
+		cells := h.split(pending)
+		pending = pending[:0]
+		r := row{line: first, cells: make([]string, len(columns)), cut: lines.Open}
+		for i, column := range columns {
+			if column >= 0 && column < len(cells) {
+				r.cells[i] = clean(cells[column])
+			}
+		}
+		repeatsHeader := strings.EqualFold(r.cells[0], required[0]) && strings.EqualFold(r.cells[1], required[1])
+		if repeatsHeader || !slices.ContainsFunc(r.cells, func(c string) bool { return c != "" }) {
+			return nil
+		}
+		return each(r)
+	}
+	for line := range lines.All() {
+		if columns == nil {
+			var err error
+			if h, columns, err = locate(line, required, optional); err != nil {
+				return fmt.Errorf("line %d: %w", lines.Number, err)
+			}
+			continue
+		}
+		if len(pending) == 0 {
+			first = lines.Number
+			if bytes.HasPrefix(line, []byte("#")) {
+				continue
+			}
+		}
+		if pending = append(pending, line...); bytes.Count(pending, []byte(`"`))%2 == 1 && !lines.Open {
+			if pending = append(pending, ' '); lines.Number-first > 100 {
+				break
+			}
+		} else if err := give(); err != nil {
+			return err
+		}
+	}
+	if len(pending) > 0 {
+		return fmt.Errorf("line %d: a quote is never closed: close it, or double it inside a quoted cell", first)
+	}
+	return lines.Err
+}
+
+// locate returns no columns for a line that is not the header.
+func locate(line []byte, required, optional []string) (h header, columns []int, err error) {
+	h, ok := findHeader(line, required)
+	if !ok {
+		return h, nil, nil
+	}
+	if missing := h.missing(required); len(missing) > 0 {
+		return h, nil, fmt.Errorf("%w: add %s (it needs %s)", ErrColumns, strings.Join(missing, ", "), strings.Join(required, ","))
+	}
+	for _, name := range slices.Concat(required, optional) {
+		at := slices.Index(h.names, name)
+		if at >= 0 && slices.Contains(h.names[at+1:], name) {
+			return h, nil, fmt.Errorf("two columns are named %s: rename one", name)
+		}
+		columns = append(columns, at)
+	}
+	return h, columns, nil
+}
+
+func (h header) split(line []byte) []string {
+	if bytes.IndexByte(line, '"') < 0 {
+		return strings.Split(string(line), string(h.separator))
+	}
+	cells, _ := h.reader(bytes.NewReader(line)).Read() // lazy quotes leave no way to fail
+	return cells
+}

@@ -1,0 +1,138 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"laggard/shippers/archive/history"
+	"laggard/shippers/archive/text"
+	"laggard/topics"
+)
+
+const (
+	hostCell = iota
+	jobCell
+	stageCell
+	taskCell
+	startCell
+	endCell
+	statusCell
+	bytesCell
+)
+
+func taskColumns() []string {
+	return []string{"host", "job", "stage", "task", "start", "end", "status"}
+}
+
+// IsTasks reports whether a file that begins with head is a task table.
+func IsTasks(head []byte) bool { return hasHeader(head, taskColumns()) }
+
+// Tasks reads a table with one row for each attempt. Times without an offset
+// are in zone. A last row that was cut off is left out, and reported to warn.
+func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*history.Job, error) {
+	var rows []row
+	times := newDates(zone)
+	err := readRows(lines, taskColumns(), []string{"input_bytes"}, func(r row) error {
+		times.see(r.cells[startCell])
+		times.see(r.cells[endCell])
+		rows = append(rows, r)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	jobs := map[string]*history.Job{}
+	for i, r := range rows {
+		rows[i] = row{}
+		a, err := attemptOf(r.cells, times)
+		if err != nil && r.cut && i > 0 && !isStatus(r.cells[statusCell]) {
+			warn(fmt.Sprintf("line %d, which seems cut off: %v", r.line, err))
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
+		}
+		id := r.cells[jobCell]
+		if jobs[id] == nil {
+			jobs[id] = &history.Job{Source: "table_" + id, ID: id}
+		}
+		jobs[id].Attempts = append(jobs[id].Attempts, a)
+	}
+	var all []*history.Job
+	for _, id := range slices.Sorted(maps.Keys(jobs)) {
+		j := jobs[id]
+		slices.SortStableFunc(j.Attempts, func(a, b history.Attempt) int {
+			if a.ID == b.ID {
+				return b.End.Compare(a.End) // of two rows for one attempt, the later knows more
+			}
+			return strings.Compare(a.ID, b.ID)
+		})
+		j.Attempts = slices.CompactFunc(j.Attempts, func(a, b history.Attempt) bool { return a.ID == b.ID })
+		j.AwaitMaps(0)
+		all = append(all, j)
+	}
+	return all, nil
+}
+
+func attemptOf(cells []string, times *dates) (history.Attempt, error) {
+	a := history.Attempt{Host: topics.HostName(cells[hostCell]), Stage: strings.ToLower(cells[stageCell]), Task: cells[taskCell]}
+	a.Reduce = a.Stage == "reduce"
+	var ok bool
+	if a.Outcome, ok = outcomeOf(cells[statusCell]); !ok {
+		return a, fmt.Errorf("status %q: use succeeded, failed, killed or running", cells[statusCell])
+	}
+	mayNotHaveRun := a.Outcome == topics.Failed || a.Outcome == topics.Killed
+	for i, name := range taskColumns()[:statusCell] {
+		spared := i == endCell && a.Outcome == "" || mayNotHaveRun && cells[startCell] == "" && (i == startCell || i == hostCell)
+		if cells[i] == "" && !spared {
+			return a, fmt.Errorf("%s is empty: fill it in, or remove the row", name)
+		}
+	}
+	for i, t := range []*time.Time{&a.Start, &a.End} {
+		var err error
+		if value := cells[startCell+i]; value != "" {
+			if *t, err = times.parse(value); err != nil {
+				return a, fmt.Errorf("%s %q %w", taskColumns()[startCell+i], value, err)
+			}
+		}
+	}
+	if a.Outcome != "" && a.End.Before(a.Start) {
+		return a, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
+	}
+	if value := cells[bytesCell]; value != "" {
+		var err error
+		if a.InputBytes, err = strconv.ParseInt(value, 10, 64); err != nil || a.InputBytes < 0 {
+			return a, errors.New("input_bytes " + strconv.Quote(value) + ": use a whole number of bytes, or leave it empty")
+		}
+	}
+	// A table numbers no attempts, so a retry is told by where and when it began.
+	began := a.Start
+	if began.IsZero() {
+		began = a.End
+	}
+	a.ID = a.Stage + "/" + a.Task + "/" + a.Host + "/" + strconv.FormatInt(began.UnixMilli(), 10)
+	return a, nil
+}
+
+func isStatus(cell string) bool {
+	_, ok := outcomeOf(cell)
+	return ok
+}
+
+func outcomeOf(status string) (topics.Action, bool) {
+	switch strings.ToLower(status) {
+	case "succeeded", "success", "successful", "finished", "completed", "done", "ok":
+		return topics.Succeeded, true
+	case "failed", "failure", "error":
+		return topics.Failed, true
+	case "killed", "cancelled", "canceled":
+		return topics.Killed, true
+	case "running":
+		return "", true
+	}
+	return "", false
+}
