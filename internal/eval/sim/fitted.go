@@ -1,0 +1,53 @@
+package sim
+
+import "time"
+
+// Figures fitted to real recordings. "Lab" is five runs of Hadoop 3.4.2 in which
+// no worker was slowed, "Loghub" the two fast hosts of 27 Hadoop 2.6 logs, and
+// "Hive" 12 job histories of a healthy four-node cluster. Each span runs from
+// about the 10th to the 90th percentile over those jobs.
+var (
+	// A job's median map, in seconds. Lab 20 to 28, Hive 9 to 25, Loghub 92 to 145.
+	mapSeconds = span{15, 120}
+	// Robust sd of the log of a job's map times. Lab 0.05 to 0.09, Loghub 0.02
+	// to 0.19, Hive 0.04 to 0.19.
+	mapSpread = span{0.04, 0.2}
+	// A job's first wave over its later maps. Medians: lab 1.12, Hive 1.07, Loghub 1.01.
+	firstWave = span{1, 1.2}
+	// Seconds from a slot's release to its next start. Lab 0.34 to 1.28, Hive 0.15 to 0.94.
+	launchGap = span{0.2, 1.4}
+	// Seconds in which a starting JVM reports nothing. Loghub about 9, lab about 12 of 20.
+	bootSeconds = span{4, 12}
+	// Progress is the share of the work done, to this power. Loghub's maps show
+	// 0.28 to 0.46 at 40% of their time.
+	progressBend = span{0.8, 1.2}
+	// A reduce's time after the last map, in maps. Lab 0.14 to 0.99, Loghub 0.35 to 4.6.
+	reduceMaps = span{0.5, 4}
+)
+
+const (
+	maxBootShare = 0.6  // the lab's 12 s of 20
+	nodeSpread   = 0.03 // sd of the log of a healthy node's speed: the lab's best run has 0.035, with task noise
+	fullStall    = 0.8  // CPU stall of a full lab worker, whose slots contend
+	strayFailure = 1e-3 // assumed: no attempt failed in these recordings
+)
+
+// Hadoop's defaults.
+const (
+	slowStart      = 0.05
+	reduceRampUp   = 0.5
+	shuffleShare   = 1.0 / 3 // of a reduce's progress
+	maxAttempts    = 4
+	blacklistAfter = 3
+	blacklistLimit = 0.33 // of the nodes; past it a job ignores its blacklist
+	taskTimeout    = 600 * time.Second
+	nodeExpiry     = 600 * time.Second
+
+	reportEvery2 = 3 * time.Second
+	reportEvery3 = 6 * time.Second
+	logGain3     = 0.05        // Hadoop 3 logs progress only on this gain,
+	logSilence3  = time.Minute // or after this long
+
+	speculateEvery = time.Second
+	speculatePause = 15 * time.Second
+)

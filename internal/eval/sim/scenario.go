@@ -1,0 +1,106 @@
+// Package sim simulates a Hadoop cluster that runs MapReduce jobs, with faults
+// whose truth is known. The same [Scenario] always gives the same run.
+package sim
+
+import (
+	"time"
+
+	"laggard/topics"
+)
+
+// Epoch is when every run begins.
+func Epoch() time.Time { return time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC) }
+
+// Scenario is a cluster, its work and its faults.
+type Scenario struct {
+	Seed uint64
+	// Length is for how long jobs are submitted. The run ends with its last job.
+	Length      time.Duration
+	SampleEvery time.Duration
+
+	Cluster Cluster
+	Work    Work
+	Faults  []Fault
+}
+
+// Cluster describes the nodes.
+type Cluster struct {
+	Nodes, Slots int
+	Hadoop2      bool // logs progress every 3 s
+	NoPressure   bool // the kernel has no pressure files
+
+	// Contention is how far a node's slots share it. At 1, two tasks each take
+	// twice as long as one alone; at 0 they take no longer.
+	Contention float64
+	// UnequalSlots gives each node half, once or twice Slots. With UnequalCores
+	// its hardware is in proportion; without, only its settings differ.
+	UnequalSlots, UnequalCores bool
+
+	CPU    float64 // the CPU use of a full node
+	Hot    bool    // every node is at 95% CPU, whatever it runs
+	Idle   float64 // share of the nodes that get no work
+	Churn  float64 // share of the nodes that drain, leave and join again
+	Slumps bool    // all nodes slow down together, now and then
+}
+
+// Work describes the jobs.
+type Work struct {
+	Jobs       int     // at once
+	Load       float64 // share of the slots that they may fill
+	MapSeconds float64 // a typical map on a full, healthy node
+	Unlike     float64 // a job's maps are up to this many times shorter or longer
+	Waves      float64 // a typical job fills its share of the slots this many times
+	Reduces    float64 // per slot of that share
+	ReduceMaps float64 // a reduce's length in maps; 0 draws one for each job
+	SlowStart  float64 // share of the maps done before reduces start
+
+	Skew      float64 // share of the tasks with 2 to 8 times the data
+	Locality  bool    // such maps come in files, and a file's node takes them first
+	HeavyTail bool    // task times have a Pareto tail
+	Doomed    float64 // share of the jobs that fail wherever they run
+}
+
+// Kind is the way in which a node goes wrong.
+type Kind string
+
+// The kinds of fault.
+const (
+	Sudden       Kind = "sudden"
+	Creeping     Kind = "creeping"     // reaches its factor over ten minutes
+	Intermittent Kind = "intermittent" // on and off, for one to three minutes each
+	Tail         Kind = "tail"         // begins when the first job's last map ends
+	Hung         Kind = "hung"         // takes attempts, which never move
+	BlackHole    Kind = "black hole"   // fails each attempt within seconds
+	Lost         Kind = "lost"         // goes silent, and the scheduler gives up on it later
+)
+
+// Fault is a fault to inject. A node has at most one.
+type Fault struct {
+	Node   int
+	Kind   Kind
+	From   time.Duration
+	For    time.Duration // zero if the node never recovers
+	Factor float64       // 2 for half speed; zero for the kinds that stop work
+	Cause  topics.Cause  // what the samples show
+}
+
+// Truth is a fault as it turned out.
+type Truth struct {
+	Fault
+	Host        string
+	Began, Ends time.Time // Ends is zero if the node never recovered
+	// Attempts counts those that the fault failed, or that worked under it for as
+	// long as they would have needed on a healthy node.
+	Attempts int
+	// Reported is set if some job's log says that the node was lost.
+	Reported bool
+}
+
+// Outcome is what a run knows and its logs do not tell.
+type Outcome struct {
+	Faults []Truth
+	// HealthyHours sums the time for which nodes were up and free of faults.
+	HealthyHours float64
+	// TaskLength is the geometric mean of the maps on nodes with no fault.
+	TaskLength time.Duration
+}
