@@ -27,15 +27,17 @@ func (c Cluster) Specs() []Spec {
 	batches := map[string]string{"max.message.bytes": strconv.Itoa(MaxBatchBytes)}
 	// Recovery reads all that is not compacted yet, and the open segment never is.
 	table := map[string]string{
-		"cleanup.policy":            "compact",
-		"max.message.bytes":         strconv.Itoa(MaxCheckpointBytes),
-		"segment.bytes":             strconv.Itoa(MaxCheckpointBytes), // no segment may be smaller than a message
-		"segment.ms":                "300000",
-		"min.cleanable.dirty.ratio": "0.1",
+		"cleanup.policy":    "compact",
+		"max.message.bytes": strconv.Itoa(MaxCheckpointBytes),
+		"segment.bytes":     strconv.Itoa(MaxCheckpointBytes), // no segment may be smaller than a message
+		"segment.ms":        "300000",
 	}
 	return []Spec{
 		{Name: c.Tasks(), Settings: input},
 		{Name: c.Samples(), Settings: input},
+		{Name: c.Lines(), Settings: input},
+		{Name: c.Metricbeat(), Settings: input},
+		{Name: c.Relay(), Settings: input},
 		{Name: c.Verdicts()},
 		{Name: c.Incidents()},
 		{Name: c.DeadLetters()},

@@ -1,0 +1,149 @@
+// Package bus is Laggard's one way to Kafka. It makes the topics, writes with
+// acknowledgement, and consumes with a commit only after the work is done.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/lovoo/goka"
+	"github.com/segmentio/kafka-go"
+
+	"laggard/topics"
+)
+
+const (
+	clientID       = "laggard"
+	requestTimeout = 10 * time.Second
+)
+
+// Bus is safe for concurrent use. It connects when it is first used.
+type Bus struct {
+	cfg Config
+	log *slog.Logger
+	// watchEvery is how often a consumer looks for new partitions.
+	watchEvery time.Duration
+
+	brokerOffset atomic.Pointer[time.Duration]
+
+	mu      sync.Mutex
+	clients map[string]client // by topic
+}
+
+// New returns a bus to the brokers in cfg.
+func New(cfg Config, log *slog.Logger) *Bus {
+	return &Bus{cfg: cfg, log: log, watchEvery: 10 * time.Second, clients: map[string]client{}}
+}
+
+// Brokers returns the configured addresses.
+func (b *Bus) Brokers() []string { return slices.Clone(b.cfg.Brokers) }
+
+// Close drops the idle connections. Call it after the last write.
+func (b *Bus) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, c := range b.clients {
+		c.reset()
+	}
+}
+
+// Sarama returns fresh settings for goka: start at the oldest offset, lose and
+// repeat nothing on a retry, and take messages as large as a checkpoint.
+func (b *Bus) Sarama() *sarama.Config {
+	cfg := goka.DefaultConfig()
+	cfg.ClientID = clientID
+	cfg.Version = sarama.V2_3_0_0
+	cfg.Net.DialTimeout = requestTimeout
+	cfg.Net.MaxOpenRequests = 1
+	cfg.Metadata.Full = false
+	cfg.Metadata.AllowAutoTopicCreation = false
+	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
+	cfg.Producer.Idempotent = true
+	cfg.Producer.RequiredAcks = sarama.WaitForAll
+	cfg.Producer.MaxMessageBytes = topics.MaxCheckpointBytes
+	return cfg
+}
+
+// client asks only about its own topics, so that thousands of shippers do not
+// each keep downloading the layout of a whole shared cluster.
+type client struct {
+	*kafka.Client
+	transport *kafka.Transport
+}
+
+func (b *Bus) newClient(names ...string) client {
+	transport := &kafka.Transport{ClientID: clientID, MetadataTopics: names, MetadataTTL: time.Minute}
+	return client{&kafka.Client{Addr: kafka.TCP(b.cfg.Brokers...), Transport: transport, Timeout: requestTimeout}, transport}
+}
+
+func (b *Bus) clientFor(topic string) client {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c, ok := b.clients[topic]
+	if !ok {
+		c = b.newClient(topic)
+		b.clients[topic] = c
+	}
+	return c
+}
+
+// reset forgets the connections and the layout. kafka-go keeps both after an
+// error, and would go on asking a broker that no longer leads.
+func (c client) reset() { c.transport.CloseIdleConnections() }
+
+// partitions returns the topic's partitions, from the cached layout.
+func (c client) partitions(ctx context.Context, topic string) ([]kafka.Partition, error) {
+	layout, err := c.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
+	if err != nil {
+		return nil, err
+	}
+	switch t := layout.Topics[0]; {
+	case errors.Is(t.Error, kafka.UnknownTopicOrPartition):
+		return nil, fmt.Errorf("topic %s does not exist yet: `laggard serve` creates it for its own cluster name", topic)
+	case t.Error != nil:
+		return nil, fmt.Errorf("topic %s: %w", topic, t.Error)
+	case len(t.Partitions) == 0:
+		return nil, fmt.Errorf("topic %s has no partitions yet", topic)
+	default:
+		return t.Partitions, nil
+	}
+}
+
+// boundDialer makes connections that close when its context ends. Neither
+// library can otherwise give up a request that a hung broker does not answer.
+type boundDialer struct{ ctx context.Context }
+
+func (d boundDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: requestTimeout}).DialContext(d.ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return boundConn{conn, context.AfterFunc(d.ctx, func() { _ = conn.Close() })}, nil
+}
+
+type boundConn struct {
+	net.Conn
+	unbind func() bool
+}
+
+func (c boundConn) Close() error {
+	c.unbind()
+	return c.Conn.Close()
+}
+
+// sleep reports whether ctx outlived the pause.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return ctx.Err() == nil
+}

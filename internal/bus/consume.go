@@ -1,0 +1,190 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+)
+
+const (
+	commitEvery = time.Second
+	// sessionTimeout is how long the partitions of a killed instance go unread. Brokers allow no less.
+	sessionTimeout = 6 * time.Second
+	// leaveTimeout is how long a stop waits for the last commit and the goodbye.
+	leaveTimeout = 3 * time.Second
+)
+
+// Fetch is one look at a partition. It may have found nothing.
+type Fetch struct {
+	Topic      string
+	Partition  int
+	Partitions int // of the topic
+	Messages   []Received
+	// Through says that every record appended before it has now been handed
+	// over. It is zero until that is known of any time.
+	Through time.Time
+}
+
+// Received is a record that was read. The handler may keep its bytes.
+type Received struct {
+	Key, Value []byte
+	Offset     int64
+	Time       time.Time // the broker's stamp if the topic has one, else the producer's
+}
+
+// Handler works on a fetch. Its context ends when the partition is taken away.
+type Handler = func(context.Context, Fetch) error
+
+// Consume reads the topics as a member of the group until ctx ends, and then
+// returns nil. A new group starts at the oldest records.
+//
+// Each partition has a goroutine, which calls handle for every fetch: about five
+// times a second once it has caught up. A fetch is repeated until handle
+// succeeds, and committed only then, so a record may come twice but is never
+// lost. Outages and missing topics are waited out. Only [ErrMisconfigured] from
+// handle ends it early.
+func (b *Bus) Consume(ctx context.Context, group string, topics []string, handle Handler) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	wire, cut := context.WithCancel(context.WithoutCancel(ctx))
+	defer cut()
+	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTimeout, cut) })
+
+	m := &member{bus: b, name: group, topics: topics, handle: handle, fail: fail, dialer: boundDialer{wire}}
+	for ctx.Err() == nil && Retry(ctx, b.log, "join group "+group, func() error { return m.join(ctx) }) == nil {
+		m.stay(ctx)
+	}
+	if err := context.Cause(ctx); errors.Is(err, ErrMisconfigured) {
+		return err
+	}
+	return nil
+}
+
+// member is one consumer in a group.
+type member struct {
+	bus    *Bus
+	name   string
+	topics []string
+	handle Handler
+	fail   context.CancelCauseFunc
+	dialer boundDialer
+
+	// These are set by join.
+	partitions map[string]int // by topic, as counted before joining
+	group      *kafka.ConsumerGroup
+	generation *kafka.Generation
+}
+
+// join waits for the topics first: kafka-go would have the broker create them,
+// with the wrong settings.
+func (m *member) join(ctx context.Context) (err error) {
+	if m.partitions, err = m.countPartitions(ctx); err != nil {
+		return err
+	}
+	m.group, err = kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
+		ID: m.name, Brokers: m.bus.cfg.Brokers, Topics: m.topics,
+		StartOffset: kafka.FirstOffset, HeartbeatInterval: time.Second, SessionTimeout: sessionTimeout,
+		Dialer: &kafka.Dialer{
+			ClientID: clientID,
+			DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
+				return m.dialer.Dial(network, address)
+			},
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err = m.nextGeneration(ctx); err != nil {
+		_ = m.group.Close() // never fails
+	}
+	return err
+}
+
+func (m *member) nextGeneration(ctx context.Context) (err error) {
+	for {
+		if m.generation, err = m.group.Next(ctx); !errors.Is(err, kafka.RebalanceInProgress) {
+			return err
+		}
+	}
+}
+
+// stay works through rebalances. It leaves the group on a stop, on an error,
+// and when a topic has grown, so that joining again deals out the new partitions.
+func (m *member) stay(ctx context.Context) {
+	defer m.group.Close()
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	for {
+		done := make(chan struct{})
+		m.generation.Start(func(generation context.Context) {
+			work, stop := context.WithCancel(ctx)
+			defer context.AfterFunc(generation, stop)()
+			m.work(work, leave)
+			close(done)
+			<-generation.Done() // to return earlier would start a needless rebalance
+		})
+		<-done
+		if ctx.Err() != nil || m.nextGeneration(ctx) != nil {
+			return
+		}
+	}
+}
+
+// work reads the generation's partitions until ctx ends.
+func (m *member) work(ctx context.Context, leave func()) {
+	if m.resized(ctx) {
+		leave()
+		return
+	}
+	handled := newOffsets()
+	var workers sync.WaitGroup
+	for topic, assignments := range m.generation.Assignments {
+		for _, assigned := range assignments {
+			r := &reader{bus: m.bus, topic: topic, partition: assigned.ID, partitions: m.partitions[topic], offset: assigned.Offset}
+			workers.Go(func() {
+				if err := r.run(ctx, m.handle, handled); errors.Is(err, ErrMisconfigured) {
+					m.fail(err)
+				}
+			})
+		}
+	}
+	workers.Go(func() {
+		for sleep(ctx, m.bus.watchEvery) {
+			if m.resized(ctx) {
+				leave()
+			}
+		}
+	})
+	for sleep(ctx, commitEvery) {
+		_ = Retry(ctx, m.bus.log, "commit for group "+m.name, func() error { return handled.commit(m.generation) })
+	}
+	workers.Wait()
+	if err := handled.commit(m.generation); err != nil {
+		m.bus.log.Warn("could not commit the last records, so they will be read again", "group", m.name, "error", err)
+	}
+}
+
+// resized is false in an outage, which the readers report.
+func (m *member) resized(ctx context.Context) bool {
+	now, err := m.countPartitions(ctx)
+	return err == nil && !maps.Equal(now, m.partitions)
+}
+
+func (m *member) countPartitions(ctx context.Context) (map[string]int, error) {
+	c := m.bus.newClient(m.topics...)
+	defer c.reset()
+	counts := map[string]int{}
+	for _, topic := range m.topics {
+		partitions, err := c.partitions(ctx, topic)
+		if err != nil {
+			return nil, err
+		}
+		counts[topic] = len(partitions)
+	}
+	return counts, nil
+}

@@ -1,0 +1,59 @@
+//go:build real
+
+package bus_test
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+func realKafka(t *testing.T) (*bus.Bus, topics.Cluster) {
+	t.Helper()
+	address := os.Getenv("LAGGARD_TEST_KAFKA")
+	require.NotEmpty(t, address, "run this through deploy/servers/servers")
+	b, fresh := connect(t, address), topics.Cluster(fmt.Sprint("bus", time.Now().UnixNano()))
+	require.NoError(t, b.CreateTopics(t.Context(), fresh))
+	return b, fresh
+}
+
+func TestRealKafkaTakesWritesAtOnceAndKeepsCommits(t *testing.T) {
+	b, fresh := realKafka(t)
+	require.NoError(t, b.Write(t.Context(), fresh.Detection(), bus.Message{Value: noise(15 << 20)}))
+	require.NoError(t, b.Write(t.Context(), fresh.Detection()+"-table", bus.Message{Key: []byte("k"), Value: noise(60 << 20)}))
+	require.ErrorIs(t, b.Write(t.Context(), fresh.Tasks(), bus.Message{Value: noise(2 << 20)}), bus.ErrTooLarge)
+
+	for _, first := range []int{0, 200_000} {
+		want := write(t, b, fresh.Tasks(), first, first+200_000)
+		c := consume(t, b, fresh.Tasks(), nil)
+		c.caughtUp(t, partitions)
+		c.stop()
+		assert.True(t, assert.ObjectsAreEqual(want, c.values()), "got %d values from %d on", len(c.values()), first)
+	}
+}
+
+func TestRealKafkaOverridesAProducersWrongClock(t *testing.T) {
+	b, fresh := realKafka(t)
+	writer := &kafka.Writer{Addr: kafka.TCP(b.Brokers()...), Transport: &kafka.Transport{}, Topic: fresh.Samples(), BatchSize: 1, RequiredAcks: kafka.RequireAll}
+	require.NoError(t, writer.WriteMessages(t.Context(), kafka.Message{Time: time.Now().Add(-48 * time.Hour), Value: []byte("late")}))
+	require.NoError(t, writer.Close())
+
+	c := consume(t, b, fresh.Samples(), nil)
+	c.caughtUp(t, partitions)
+	require.Len(t, c.messages(), 1)
+	assert.WithinDuration(t, time.Now(), c.messages()[0].Time, time.Hour)
+
+	assert.Eventually(t, func() bool {
+		err := b.Write(t.Context(), fresh.Samples(), bus.Message{})
+		offset, known := b.BrokerOffset()
+		return err == nil && known && offset.Abs() < time.Second
+	}, patience, glance)
+}

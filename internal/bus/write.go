@@ -1,0 +1,135 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// batchBytes keeps a batch under a topic's default limit of 1 MiB, even if it does not compress.
+	batchBytes  = 900 << 10
+	recordBytes = 32 // what Kafka adds to a key and value, at most
+	// quickWrite is the longest round trip that still says something of the broker's clock.
+	quickWrite = 500 * time.Millisecond
+)
+
+// ErrTooLarge means that one message alone is over its topic's limit.
+var ErrTooLarge = errors.New("message too large")
+
+// Message is a record to write. Messages with the same key stay in order.
+type Message struct{ Key, Value []byte }
+
+// Write returns once all replicas in sync have every message. It is one bounded
+// try, and after an error some of the messages may have been written.
+func (b *Bus) Write(ctx context.Context, topic string, msgs ...Message) error {
+	if len(msgs) == 0 {
+		return nil
+	}
+	c := b.clientFor(topic)
+	if err := b.write(ctx, c, topic, msgs); err != nil {
+		c.reset()
+		return fmt.Errorf("write to %s: %w", topic, err)
+	}
+	return nil
+}
+
+func (b *Bus) write(ctx context.Context, c client, topic string, msgs []Message) error {
+	partitions, err := c.partitions(ctx, topic)
+	if err != nil {
+		return err
+	}
+	var writes errgroup.Group
+	for partition, share := range spread(msgs, len(partitions)) {
+		if len(share) == 0 {
+			continue
+		}
+		writes.Go(func() error {
+			for len(share) > 0 {
+				n := batchLength(share)
+				if err := b.produce(ctx, c, topic, partition, share[:n]); err != nil {
+					return err
+				}
+				share = share[n:]
+			}
+			return nil
+		})
+	}
+	return writes.Wait()
+}
+
+// spread uses the one hash of kafka-go's that agrees with goka's.
+func spread(msgs []Message, partitions int) [][]Message {
+	ids := make([]int, partitions)
+	for i := range ids {
+		ids[i] = i
+	}
+	var hash kafka.Hash
+	shares := make([][]Message, partitions)
+	for _, m := range msgs {
+		key := m.Key
+		if key == nil {
+			key = []byte{} // Hash would deal these out in turn, and lose their order
+		}
+		id := hash.Balance(kafka.Message{Key: key}, ids...)
+		shares[id] = append(shares[id], m)
+	}
+	return shares
+}
+
+// batchLength is at least 1: a large message goes alone, and its topic may take it.
+func batchLength(msgs []Message) int {
+	size := 0
+	for i, m := range msgs {
+		if size += len(m.Key) + len(m.Value) + recordBytes; size > batchBytes && i > 0 {
+			return i
+		}
+	}
+	return len(msgs)
+}
+
+func (b *Bus) produce(ctx context.Context, c client, topic string, partition int, batch []Message) error {
+	records := make([]kafka.Record, len(batch))
+	for i, m := range batch {
+		records[i] = kafka.Record{Key: kafka.NewBytes(m.Key), Value: kafka.NewBytes(m.Value)}
+	}
+	sent := time.Now()
+	response, err := c.Produce(ctx, &kafka.ProduceRequest{
+		Topic: topic, Partition: partition, Records: kafka.NewRecordReader(records...),
+		RequiredAcks: kafka.RequireAll, Compression: kafka.Snappy,
+	})
+	if err != nil {
+		return err
+	}
+	took := time.Since(sent)
+
+	tooLarge := errors.Is(response.Error, kafka.MessageSizeTooLarge)
+	switch half := len(batch) / 2; {
+	case tooLarge && half == 0:
+		return fmt.Errorf("%w: %d bytes are over the topic's max.message.bytes", ErrTooLarge, len(batch[0].Value))
+	case tooLarge: // the operator has lowered the limit
+		if err := b.produce(ctx, c, topic, partition, batch[:half]); err != nil {
+			return err
+		}
+		return b.produce(ctx, c, topic, partition, batch[half:])
+	case response.Error != nil:
+		return fmt.Errorf("partition %d: %w", partition, response.Error)
+	}
+	if response.LogAppendTime.UnixMilli() > 0 && took < quickWrite {
+		b.brokerOffset.Store(new(response.LogAppendTime.Sub(sent.Add(took / 2))))
+	}
+	return nil
+}
+
+// BrokerOffset is how far the broker's clock is ahead of ours. It is known after
+// a quick write to a topic that the broker stamps, which the embedded one never does.
+func (b *Bus) BrokerOffset() (time.Duration, bool) {
+	if offset := b.brokerOffset.Load(); offset != nil {
+		return *offset, true
+	}
+	return 0, false
+}
