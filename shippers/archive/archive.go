@@ -49,8 +49,9 @@ type run struct {
 	path, source, job  string
 	chunks             []chunk[topics.TaskEvent]
 	attempts, outcomes int
-	progress           bool            // it has Progress events
-	repeats            map[string]bool // attempts that another run tells better
+	progress           bool             // it has Progress events
+	repeats            map[string]bool  // attempts that another run tells better
+	sizes              map[string]int64 // input sizes that only another run knows
 }
 
 // Open reads files and folders through. It fails if they hold no task attempt.
@@ -155,8 +156,9 @@ func (a *Archive) Events() iter.Seq2[topics.TaskEvent, error] {
 		chunks[i] = r.chunks
 	}
 	return a.spool.merge(chunks, func(i int, e *topics.TaskEvent) bool {
-		e.Source = a.runs[i].source
-		return !a.runs[i].repeats[e.Attempt]
+		r := a.runs[i]
+		e.Source, e.InputBytes = r.source, cmp.Or(e.InputBytes, r.sizes[e.Attempt])
+		return !r.repeats[e.Attempt]
 	})
 }
 

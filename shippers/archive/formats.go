@@ -20,6 +20,8 @@ type format struct {
 // since any number of lines may precede the one that gives them away.
 func formats() []format {
 	return []format{
+		{history.IsJHist, whole(history.JHist)},
+		{history.IsSpark, whole(history.Spark)},
 		{table.IsTasks, readTable},
 		{func([]byte) bool { return true }, readLog},
 	}
@@ -41,6 +43,15 @@ func (in *input) emitJobs(jobs ...*history.Job) {
 		for e := range job.Events() {
 			in.emit(e)
 		}
+	}
+}
+
+// whole adapts a reader that must see all of a file before it can order it.
+func whole(read func(lines *text.Lines, warn func(string)) ([]*history.Job, error)) func(*input) error {
+	return func(in *input) error {
+		jobs, err := read(in.lines, in.skip)
+		in.emitJobs(jobs...)
+		return err
 	}
 }
 

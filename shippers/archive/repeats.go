@@ -40,6 +40,7 @@ type telling struct {
 	run   *run
 	start time.Time
 	ended bool
+	size  int64
 }
 
 // settleJob gives each attempt to the fullest run that knows its outcome.
@@ -58,7 +59,7 @@ func (a *Archive) settleJob(runs []*run) error {
 		if err != nil {
 			return err
 		}
-		r.repeats = map[string]bool{}
+		r.repeats, r.sizes = map[string]bool{}, map[string]int64{}
 		for _, id := range slices.Sorted(maps.Keys(told)) {
 			loser := told[id]
 			winner, rivalled := best[id]
@@ -67,6 +68,9 @@ func (a *Archive) settleJob(runs []*run) error {
 			}
 			if best[id] = winner; rivalled {
 				loser.run.repeats[id] = true
+				if winner.size == 0 && loser.size > 0 {
+					winner.run.sizes[id] = loser.size
+				}
 				notes[loser.run] = winner.run.path + disagreement(winner.start, loser.start)
 			}
 		}
@@ -86,7 +90,7 @@ func (a *Archive) tellings(r *run) (map[string]telling, error) {
 			return nil, err
 		}
 		if e.Action == topics.Started || e.Action.Ends() {
-			told[e.Attempt] = telling{r, e.Start, e.Action.Ends()}
+			told[e.Attempt] = telling{r, e.Start, e.Action.Ends(), e.InputBytes}
 		}
 	}
 	return told, nil

@@ -12,6 +12,7 @@ import (
 // the same for every format: one start, one outcome, and time that never steps back.
 type ledger struct {
 	source, job string
+	announced   string    // an application id seen before the log was recognised
 	stamp       time.Time // of the line being read
 	last        time.Time // of the last event
 	running     map[string]*attempt
@@ -77,16 +78,20 @@ func (l *ledger) explain(id []byte, reason topics.Reason) {
 	}
 }
 
-// release tells the waiting attempts of a stage that their input is complete.
-func (l *ledger) release(stage string) {
-	var waiting []*attempt
+// matching returns running attempts in an order that is the same on every run.
+func (l *ledger) matching(wanted func(*attempt) bool) (found []*attempt) {
 	for _, a := range l.running {
-		if a.Stage == stage && a.Waits && !a.released {
-			waiting = append(waiting, a)
+		if wanted(a) {
+			found = append(found, a)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b *attempt) int { return strings.Compare(a.Attempt, b.Attempt) })
-	for _, a := range waiting {
+	slices.SortFunc(found, func(a, b *attempt) int { return strings.Compare(a.Attempt, b.Attempt) })
+	return found
+}
+
+// release tells the waiting attempts of stages that their input is complete.
+func (l *ledger) release(stages ...string) {
+	for _, a := range l.matching(func(a *attempt) bool { return a.Waits && !a.released && slices.Contains(stages, a.Stage) }) {
 		a.released = true
 		l.emit(topics.Released, a.TaskEvent)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"laggard/topics"
 )
@@ -12,12 +13,12 @@ import (
 const mapReduceOpening = "Created MRAppMaster for application "
 
 var (
-	appAttemptID = regexp.MustCompile(`appattempt_(\d+_\d+)_\d{6,}`)
+	appAttemptID = regexp.MustCompile(`appattempt_(\d+_\d+)_(\d{6,9})`)
 	mapReduceID  = regexp.MustCompile(`attempt_(\d+_\d+)_[mr]_\d+_(\d{1,9})`)
 )
 
 func mapReduceFormat() format {
-	return format{name: "mapreduce", opening: mapReduceOpening, worker: "YarnChild", recognise: recogniseMapReduce}
+	return format{name: "mapreduce", openings: []string{mapReduceOpening}, worker: "YarnChild", recognise: recogniseMapReduce}
 }
 
 func recogniseMapReduce(r record, l *ledger) reader {
@@ -141,13 +142,16 @@ func outcomeOf(state []byte) topics.Action {
 }
 
 func (m *mapReduce) identify(id, host string) topics.TaskEvent {
-	name := []byte(id)[len("attempt_"):]
-	task := "task_" + string(name[:max(0, bytes.LastIndexByte(name, '_'))])
-	e := topics.TaskEvent{Stage: "map", Task: task, Attempt: id, Host: host}
-	if has(name, "_r_") {
+	e := topics.TaskEvent{Stage: "map", Task: taskOf([]byte(id)), Attempt: id, Host: host}
+	if strings.Contains(id, "_r_") {
 		e.Stage, e.Reduce, e.Waits = "reduce", true, !m.mapsComplete()
 	}
 	return e
+}
+
+// taskOf returns the id of the task that a MapReduce or Tez attempt belongs to.
+func taskOf(attempt []byte) string {
+	return "task" + string(attempt[len("attempt"):bytes.LastIndexByte(attempt, '_')])
 }
 
 func (m *mapReduce) mapsComplete() bool { return m.maps >= 0 && m.mapsDone >= m.maps }

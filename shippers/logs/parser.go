@@ -21,8 +21,8 @@ const patience = 2000
 // A format is one framework's way of logging its attempts.
 type format struct {
 	name string
-	// opening begins the message with which each such log starts.
-	opening string
+	// openings begin the messages that are logged once, before any attempt.
+	openings []string
 	// worker is the logger that gives away the log of one of its task containers.
 	worker string
 	// recognise returns a reader, and names the ledger, if r is of this format.
@@ -35,6 +35,8 @@ type reader interface{ read(r record) }
 func formats() []format {
 	return []format{
 		mapReduceFormat(),
+		tezFormat(),
+		sparkFormat(),
 	}
 }
 
@@ -93,8 +95,10 @@ func (p *Parser) Line(line []byte) []topics.TaskEvent {
 
 func (p *Parser) opensAnother(r record) bool {
 	for i := range p.formats {
-		if starts(r.message, p.formats[i].opening) {
-			return true
+		for _, opening := range p.formats[i].openings {
+			if starts(r.message, opening) {
+				return true
+			}
 		}
 	}
 	return false
@@ -116,7 +120,9 @@ func (p *Parser) recognise(r record) {
 func (p *Parser) Format() string { return p.format }
 
 // Foreign reports whether the log is by now known not to be a scheduler's.
-func (p *Parser) Foreign() bool { return p.reader == nil && p.doubt >= patience }
+func (p *Parser) Foreign() bool {
+	return p.reader == nil && p.doubt >= patience && p.ledger.announced == ""
+}
 
 // Source returns the Source and Job of the log's events, once it is recognised.
 func (p *Parser) Source() (source, job string) { return p.ledger.source, p.ledger.job }

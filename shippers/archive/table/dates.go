@@ -69,7 +69,7 @@ func (d *dates) parse(value string) (time.Time, error) {
 	if err == nil && (t.Year() < 1970 || t.Year() > 2200) {
 		err = errors.New("is not between 1970 and 2200")
 	}
-	return t.UTC(), err
+	return t.UTC().Truncate(time.Millisecond), err
 }
 
 func (d *dates) read(value string) (time.Time, error) {

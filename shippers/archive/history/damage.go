@@ -1,0 +1,37 @@
+package history
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"laggard/shippers/archive/text"
+)
+
+// damage counts the lines that could not be decoded, so that one of them
+// costs one event and not the whole record.
+type damage struct {
+	lines int
+	first string
+}
+
+// note reports whether the line last read was decoded.
+func (d *damage) note(lines *text.Lines, err error) bool {
+	if err == nil {
+		return true
+	}
+	if d.lines++; d.lines == 1 {
+		d.first = fmt.Sprintf("line %d: %v", lines.Number, err)
+	}
+	return false
+}
+
+func (d *damage) report(warn func(string)) {
+	if d.lines > 0 {
+		warn(fmt.Sprintf("lines that are cut off or damaged: %d, of which the first is %s", d.lines, d.first))
+	}
+}
+
+func containsAny(b []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(b, []byte(word)) })
+}

@@ -1,0 +1,152 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"laggard/shippers/archive/text"
+	"laggard/shippers/logs"
+	"laggard/topics"
+)
+
+// IsSpark reports whether a file that begins with head is a Spark event log.
+func IsSpark(head []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(head), []byte(`{"Event":`)) }
+
+// A sparkEvent takes what is needed from each of the listener's events.
+type sparkEvent struct {
+	Event      string `json:"Event"`
+	App        string `json:"App ID"`
+	AppAttempt string `json:"App Attempt ID"`
+	Timestamp  int64  `json:"Timestamp"`
+
+	Executor     string `json:"Executor ID"`
+	Removed      string `json:"Removed Reason"`
+	ExecutorInfo struct {
+		Host string `json:"Host"`
+	} `json:"Executor Info"`
+
+	StageInfo struct {
+		ID      int64   `json:"Stage ID"`
+		Parents []int64 `json:"Parent IDs"`
+	} `json:"Stage Info"`
+
+	Stage    int64 `json:"Stage ID"`
+	StageTry int64 `json:"Stage Attempt ID"`
+	Task     struct {
+		ID     int64  `json:"Task ID"`
+		Index  int64  `json:"Index"`
+		Host   string `json:"Host"`
+		Launch int64  `json:"Launch Time"`
+		Finish int64  `json:"Finish Time"`
+	} `json:"Task Info"`
+	End struct {
+		Reason    string `json:"Reason"`
+		Kill      string `json:"Kill Reason"`
+		Loss      string `json:"Loss Reason"`
+		AppsFault bool   `json:"Exit Caused By App"`
+	} `json:"Task End Reason"`
+	Metrics struct {
+		Input struct {
+			Bytes int64 `json:"Bytes Read"`
+		} `json:"Input Metrics"`
+		Shuffle struct {
+			Remote int64 `json:"Remote Bytes Read"`
+			Local  int64 `json:"Local Bytes Read"`
+		} `json:"Shuffle Read Metrics"`
+	} `json:"Task Metrics"`
+}
+
+// Spark reads an event log, or several joined. Events that it cannot read are
+// reported to warn.
+func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
+	app := newSparkApp()
+	jobs := []*Job{&app.Job}
+	var bad damage
+	for line := range lines.All() {
+		// Query plans make up most of a log, and are not worth decoding.
+		if !containsAny(line[:min(len(line), 64)], "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
+			"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerApplicationStart") {
+			continue
+		}
+		var e sparkEvent
+		if !bad.note(lines, json.Unmarshal(line, &e, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))) {
+			continue
+		}
+		if e.Event == "SparkListenerApplicationStart" && len(app.Attempts) > 0 {
+			app = newSparkApp()
+			jobs = append(jobs, &app.Job)
+		}
+		app.add(&e)
+	}
+	bad.report(warn)
+	return jobs, lines.Err
+}
+
+type sparkApp struct {
+	Job
+	run     int
+	index   map[int64]int     // into Attempts, by task id
+	pulling map[int64]bool    // stages that read a shuffle
+	hosts   map[string]string // by executor
+}
+
+func newSparkApp() *sparkApp {
+	return &sparkApp{run: 1, index: map[int64]int{}, pulling: map[int64]bool{}, hosts: map[string]string{}}
+}
+
+func (s *sparkApp) add(e *sparkEvent) {
+	switch e.Event {
+	case "SparkListenerApplicationStart":
+		s.ID, s.Source = e.App, e.App
+		if run, _ := strconv.Atoi(e.AppAttempt); run > 1 {
+			s.run, s.Source = run, e.App+"_"+e.AppAttempt
+		}
+	case "SparkListenerStageSubmitted":
+		s.pulling[e.StageInfo.ID] = len(e.StageInfo.Parents) > 0
+	case "SparkListenerExecutorAdded":
+		s.hosts[e.Executor] = topics.HostName(e.ExecutorInfo.Host)
+	case "SparkListenerExecutorRemoved":
+		if logs.Diagnose([]byte(e.Removed)) == topics.OnLost {
+			s.Losses = append(s.Losses, Loss{s.hosts[e.Executor], millis(e.Timestamp)})
+		}
+	case "SparkListenerTaskStart":
+		s.attempt(e)
+	case "SparkListenerTaskEnd":
+		// Resubmitted revokes a success, after its output was lost.
+		if a := s.attempt(e); a.Outcome == "" && e.End.Reason != "Resubmitted" {
+			conclude(a, e)
+		}
+	}
+}
+
+func (s *sparkApp) attempt(e *sparkEvent) *Attempt {
+	if s.ID == "" { // the log's first file is missing
+		s.ID = fmt.Sprintf("spark_%d", e.Task.Launch/1000)
+		s.Source = s.ID
+	}
+	i, ok := s.index[e.Task.ID]
+	if !ok {
+		a := Attempt{Stage: strconv.FormatInt(e.Stage, 10), Host: topics.HostName(e.Task.Host), Start: millis(e.Task.Launch), Reduce: s.pulling[e.Stage]}
+		a.Task, a.ID = logs.SparkTask(s.run, e.StageTry, e.Task.Index, e.Task.ID)
+		i, s.index[e.Task.ID] = len(s.Attempts), len(s.Attempts)
+		s.Attempts = append(s.Attempts, a)
+	}
+	return &s.Attempts[i]
+}
+
+func conclude(a *Attempt, e *sparkEvent) {
+	a.End = millis(e.Task.Finish)
+	if e.End.Reason == "Success" {
+		a.Outcome, a.InputBytes = topics.Succeeded, e.Metrics.Input.Bytes+e.Metrics.Shuffle.Remote+e.Metrics.Shuffle.Local
+		return
+	}
+	a.Outcome, a.Reason = logs.SparkOutcome([]byte(e.End.Reason + " " + cmp.Or(e.End.Kill, e.End.Loss)))
+	if e.End.Reason == "ExecutorLostFailure" && !e.End.AppsFault {
+		a.Outcome = topics.Killed
+	}
+}

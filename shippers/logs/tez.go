@@ -1,0 +1,174 @@
+package logs
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"laggard/topics"
+)
+
+// Each DAG has a file of its own. The AM's other files name a DAG only in
+// events about containers.
+var tezDAG = regexp.MustCompile(`^\[HISTORY\]\[DAG:(dag_(\d+_\d+)_(\d+))\]\[Event:(DAG_SUBMITTED|DAG_RECOVERED|VERTEX_|TASK_)`)
+
+func tezFormat() format {
+	return format{name: "tez", openings: []string{"Running DAG: "}, worker: "TezChild", recognise: recogniseTez}
+}
+
+func recogniseTez(r record, l *ledger) reader {
+	m := tezDAG.FindSubmatch(r.message)
+	if m == nil {
+		return nil
+	}
+	source := string(m[1])
+	if string(m[4]) != "DAG_SUBMITTED" { // a later AM, whose number the file does not tell
+		source = fmt.Sprintf("%s@%d", source, l.stamp.Unix())
+	}
+	l.open(source, "application_"+string(m[2]))
+	return &tez{ledger: l, dag: string(m[3]), vertices: map[string]*vertex{}}
+}
+
+// tez reads the log that a Tez ApplicationMaster keeps for one DAG.
+type tez struct {
+	*ledger
+	dag      string
+	vertices map[string]*vertex // by what their ids and their attempts' ids share
+}
+
+type vertex struct {
+	stage   string
+	sources []*vertex
+	root    bool // the log has said that no vertex feeds it
+	splits  bool // it reads files of its own, whatever else is sent to it
+	done    bool
+}
+
+// waits errs towards true, since a waiting attempt is never timed.
+func (v *vertex) waits() bool {
+	return !v.root && (len(v.sources) == 0 || slices.ContainsFunc(v.sources, func(s *vertex) bool { return !s.done }))
+}
+
+func (v *vertex) reduces() bool { return !v.root && !v.splits }
+
+// vertex takes the id of a vertex, or of a task or attempt in it.
+func (t *tez) vertex(id []byte) *vertex {
+	parts := bytes.SplitN(id, []byte("_"), 6)
+	if len(parts) < 5 {
+		return &vertex{}
+	}
+	v := t.vertices[string(parts[4])]
+	if v == nil {
+		v = &vertex{}
+		t.vertices[string(parts[4])] = v
+	}
+	return v
+}
+
+func (t *tez) read(r record) {
+	switch text := r.message; {
+	case starts(text, "[HISTORY]"):
+		t.history(string(between(text, "[Event:", "]")), after(text, "]:"))
+	case starts(text, "Source vertex started: "):
+		v := t.vertex(between(text, "for vertex: ", " "))
+		v.sources = append(v.sources, t.vertex(between(text, "started: ", " ")))
+	case starts(text, "Triggering start event for vertex: "):
+		t.vertex(between(text, "vertex: ", " ")).root = bytes.HasSuffix(text, []byte("distanceFromRoot: 0"))
+	case starts(text, "vertex_") && has(text, "from SUCCEEDED to RUNNING"):
+		t.vertex(until(text, " ")).done = false
+	}
+}
+
+// field returns one value of a history event, which lists them as " name=value,".
+func field(fields []byte, name string) []byte { return until(after(fields, " "+name+"="), ",") }
+
+func (t *tez) history(event string, fields []byte) {
+	switch event {
+	case "VERTEX_INITIALIZED":
+		t.vertex(field(fields, "vertexId")).splits = number(field(fields, "additionalInputsCount")) > 0
+	case "VERTEX_FINISHED":
+		t.vertex(field(fields, "vertexId")).done = string(field(fields, "status")) == "SUCCEEDED"
+		t.releaseReady()
+	case "TASK_ATTEMPT_STARTED":
+		t.started(fields)
+	case "TASK_ATTEMPT_FINISHED":
+		t.finished(fields)
+	case "DAG_FINISHED":
+		t.end()
+	}
+}
+
+// releaseReady leaves out vertices that read splits: their attempts do part of
+// their work while they wait, so the rest is no measure of a node.
+func (t *tez) releaseReady() {
+	var ready []string
+	for _, v := range t.vertices {
+		if v.reduces() && !v.waits() {
+			ready = append(ready, v.stage)
+		}
+	}
+	t.release(ready...)
+}
+
+func (t *tez) started(fields []byte) {
+	id := field(fields, "taskAttemptId")
+	if !starts(id, "attempt_") {
+		return
+	}
+	v := t.vertex(id)
+	if v.stage == "" { // a session runs many DAGs, and each has its "Map 1"
+		v.stage = t.dag + "/" + string(field(fields, "vertexName"))
+	}
+	t.start(topics.TaskEvent{
+		Stage: v.stage, Task: taskOf(id), Attempt: string(id), Host: nodeHost(field(fields, "nodeId")),
+		Reduce: v.reduces(), Waits: v.waits(),
+	})
+}
+
+func (t *tez) finished(fields []byte) {
+	a, outcome := t.running[string(field(fields, "taskAttemptId"))], outcomeOf(field(fields, "status"))
+	if a == nil || outcome == "" {
+		return
+	}
+	if outcome == topics.Succeeded {
+		a.InputBytes = tezInput(fields, a.Reduce)
+	} else {
+		a.Reason = tezReason(fields)
+	}
+	t.finish(a, outcome)
+	if a.Reason == topics.OnLost {
+		t.lose(a.Host)
+	}
+}
+
+func tezInput(fields []byte, reduce bool) int64 {
+	counters := []string{"INPUT_SPLIT_LENGTH_BYTES", "HDFS_BYTES_READ"}
+	if reduce {
+		counters = []string{"SHUFFLE_BYTES"}
+	}
+	for _, name := range counters {
+		if n := number(between(fields, " "+name+"=", ",")); n > 0 {
+			return n
+		}
+	}
+	return 0
+}
+
+func tezReason(fields []byte) topics.Reason {
+	switch string(field(fields, "errorEnum")) {
+	case "TERMINATED_EFFECTIVE_SPECULATION", "TERMINATED_INEFFECTIVE_SPECULATION":
+		return topics.LostRace
+	case "INTERNAL_PREEMPTION", "EXTERNAL_PREEMPTION":
+		return topics.Preempted
+	case "INPUT_READ_ERROR":
+		return topics.BadInput
+	case "TASK_HEARTBEAT_ERROR":
+		return topics.TimedOut
+	case "NODE_FAILED":
+		if !has(fields, "blacklisted") { // that is one application's opinion, not YARN's
+			return topics.OnLost
+		}
+	}
+	return Diagnose(after(fields, " diagnostics="))
+}
