@@ -1,0 +1,176 @@
+// Package analysis runs the processors' rules over recorded input, with no Kafka.
+package analysis
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"laggard/processors/detect"
+	"laggard/processors/diagnose"
+	"laggard/processors/window"
+	"laggard/topics"
+)
+
+// Rules are the settings that decide the result.
+type Rules struct {
+	Cluster   topics.Cluster
+	Detection detect.Config
+	Diagnosis diagnose.Config
+}
+
+// DefaultRules returns the settings that `laggard serve` starts with.
+func DefaultRules() Rules {
+	return Rules{Cluster: "default", Detection: detect.DefaultConfig(), Diagnosis: diagnose.DefaultConfig()}
+}
+
+// Report is the result of an analysis.
+type Report struct {
+	From, To  time.Time
+	Nodes     []Node            // by host
+	Incidents []topics.Incident // the last revision of each, in the order they opened
+}
+
+// Node is a worker as the input leaves it.
+type Node struct {
+	Host     string
+	State    topics.State
+	Attempts Attempts
+	Last     topics.Verdict
+}
+
+// Attempts counts a node's attempts. One that failed to launch is only Failed.
+type Attempts struct {
+	Launched  int `json:"launched"`
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Killed    int `json:"killed"`
+}
+
+// Watcher is told of everything that the pipeline would publish or store.
+type Watcher interface {
+	Sample(topics.Sample)
+	Verdict(topics.Verdict)
+	Incident(topics.Incident)
+}
+
+type run struct {
+	queue     window.Queue
+	detector  *detect.Detector
+	diagnoser diagnose.Diagnoser
+	samples   *sampleFeed
+	watchers  []Watcher
+
+	nodes     map[string]*Node
+	latest    []topics.Verdict
+	incidents []topics.Incident
+	byID      map[string]int
+}
+
+// Run judges events and samples, which must each come in time order. Samples may be nil.
+func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
+	r := run{
+		detector: detect.New(rules.Detection), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
+		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
+	}
+	defer r.samples.stop()
+	var report Report
+	var due time.Time
+	for e, err := range events {
+		if err != nil {
+			return Report{}, err
+		}
+		if !r.queue.Add(e) {
+			r.detector.Late(e)
+		}
+		if report.From.IsZero() {
+			report.From = e.Time
+		}
+		if report.To = e.Time; !e.Time.Before(due) {
+			if err := r.close(e.Time); err != nil {
+				return Report{}, err
+			}
+			due = topics.WindowEnd(e.Time)
+		}
+	}
+	if err := r.close(due); err != nil {
+		return Report{}, err
+	}
+	for _, v := range r.latest {
+		n := r.node(v.Host)
+		n.State, n.Last = v.State, v
+	}
+	for _, n := range r.nodes {
+		report.Nodes = append(report.Nodes, *n)
+	}
+	slices.SortFunc(report.Nodes, func(a, b Node) int { return cmp.Compare(a.Host, b.Host) })
+	report.Incidents = r.incidents
+	return report, nil
+}
+
+// close judges and diagnoses the windows that end by watermark.
+func (r *run) close(watermark time.Time) error {
+	for w := range r.queue.Close(watermark) {
+		if err := r.samples.until(w.End, r.observe); err != nil {
+			return err
+		}
+		r.count(w.Events)
+		r.latest = r.detector.Judge(w.End, w.Events)
+		changes := r.diagnoser.Diagnose(w.End, r.latest)
+		for _, incident := range changes {
+			if i, ok := r.byID[incident.ID]; ok {
+				r.incidents[i] = incident
+			} else {
+				r.byID[incident.ID], r.incidents = len(r.incidents), append(r.incidents, incident)
+			}
+		}
+		for _, watcher := range r.watchers {
+			for _, v := range r.latest {
+				watcher.Verdict(v)
+			}
+			for _, incident := range changes {
+				watcher.Incident(incident)
+			}
+		}
+	}
+	return nil
+}
+
+// observe takes a sample from before the window that ends at end.
+func (r *run) observe(s *topics.Sample, end time.Time) {
+	r.detector.Describe(s.Host, s.Hardware)
+	if diagnose.Bears(s.Time, end) {
+		r.diagnoser.Observe(s, time.Time{})
+		for _, watcher := range r.watchers {
+			watcher.Sample(*s)
+		}
+	}
+}
+
+func (r *run) count(events []topics.TaskEvent) {
+	for i := range events {
+		e := &events[i]
+		if e.Host == "" {
+			continue
+		}
+		switch e.Action {
+		case topics.Started:
+			r.node(e.Host).Attempts.Launched++
+		case topics.Succeeded:
+			r.node(e.Host).Attempts.Succeeded++
+		case topics.Failed:
+			r.node(e.Host).Attempts.Failed++
+		case topics.Killed:
+			r.node(e.Host).Attempts.Killed++
+		default:
+		}
+	}
+}
+
+func (r *run) node(host string) *Node {
+	if r.nodes[host] == nil {
+		r.nodes[host] = &Node{Host: host, State: topics.Unknown}
+	}
+	return r.nodes[host]
+}

@@ -1,0 +1,61 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+)
+
+// timing is how long a peer's attempt takes.
+type timing struct {
+	seconds float64
+	exact   bool // if not, it takes at least this long
+}
+
+// curve is a set of timings, sorted.
+type curve []timing
+
+func newCurve(timings []timing) curve {
+	slices.SortFunc(timings, func(a, b timing) int {
+		if a.seconds != b.seconds || a.exact == b.exact {
+			return cmp.Compare(a.seconds, b.seconds)
+		}
+		if a.exact {
+			return -1
+		}
+		return 1
+	})
+	return timings
+}
+
+// quantile is the Kaplan-Meier estimate of the time by which a share q of the
+// attempts finish. Finished ones alone would give too short a time, since the
+// quick finish first. If too few have, it returns the most that is known, and false.
+func (c curve) quantile(q float64) (float64, bool) {
+	unfinished := 1.0
+	for i, t := range c {
+		if t.exact {
+			unfinished *= 1 - 1/float64(len(c)-i)
+			if 1-unfinished > q+1e-9 {
+				return t.seconds, true
+			}
+		}
+	}
+	if len(c) == 0 {
+		return 0, false
+	}
+	return c[len(c)-1].seconds, false
+}
+
+// beyond counts the attempts that took longer than limit, and all those that
+// ran long enough to tell.
+func (c curve) beyond(limit float64) (longer, told float64) {
+	for _, t := range c {
+		if t.seconds > limit {
+			longer++
+		}
+		if t.seconds > limit || t.exact {
+			told++
+		}
+	}
+	return longer, told
+}

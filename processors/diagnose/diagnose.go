@@ -1,0 +1,142 @@
+// Package diagnose joins verdicts with host samples, and turns them into
+// incidents that name a cause. It knows no Kafka and no clock.
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+// Config holds the settings of the diagnosis.
+type Config struct {
+	// SampleWait is how long a faulty verdict waits for samples of the same time.
+	SampleWait time.Duration `yaml:"sample_wait"`
+}
+
+// DefaultConfig returns a wait that covers a shipper's restart.
+func DefaultConfig() Config { return Config{SampleWait: 10 * time.Second} }
+
+// Validate reports a wait that cannot work.
+func (c Config) Validate() error {
+	if c.SampleWait < 0 || c.SampleWait > 10*time.Minute {
+		return fmt.Errorf("sample_wait %v: use 0s to 10m", c.SampleWait)
+	}
+	return nil
+}
+
+// Diagnoser keeps recent samples and open incidents. Its zero value is ready
+// for use, and gob can write it.
+type Diagnoser struct {
+	Cluster topics.Cluster
+	Hosts   map[string]*history
+	Open    map[string][]*open // by host
+	Judged  time.Time          // the end of the last window diagnosed
+}
+
+// Observe takes a sample, in any order and any number of times. Arrived is when
+// it reached Kafka, and matters only to [Diagnoser.Expire].
+func (d *Diagnoser) Observe(s *topics.Sample, arrived time.Time) {
+	if !Bears(s.Time, d.Judged) {
+		return
+	}
+	if d.Hosts == nil {
+		d.Hosts = map[string]*history{}
+	}
+	if d.Hosts[s.Host] == nil {
+		d.Hosts[s.Host] = &history{}
+	}
+	d.Hosts[s.Host].add(s, arrived)
+}
+
+// Ready reports whether the samples that a window's verdicts need have come:
+// those of each faulty node, and of most of its peers.
+func (d *Diagnoser) Ready(end time.Time, verdicts []topics.Verdict) bool {
+	needed, reached := false, 0
+	for i := range verdicts {
+		v := &verdicts[i]
+		faulty := v.State == topics.Slow || v.State == topics.Failing
+		needed = needed || faulty
+		if d.Hosts[v.Host].reached(end) {
+			reached++
+		} else if faulty {
+			return false
+		}
+	}
+	return !needed || 2*reached > len(verdicts)
+}
+
+// Diagnose takes the verdicts of the window that ends at end, sorted by host,
+// and returns the incidents that opened, changed or were resolved.
+func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict) []topics.Incident {
+	if d.Open == nil {
+		d.Open = map[string][]*open{}
+	}
+	changes := d.resolve(end, verdicts)
+	examine := d.examiner(end, verdicts)
+	for i := range verdicts {
+		if !verdicts[i].State.Faulty() {
+			continue
+		}
+		v := verdicts[i]
+		at := slices.IndexFunc(d.Open[v.Host], func(o *open) bool { return o.Told.Kind == v.State })
+		if at < 0 {
+			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v))
+		}
+		if o := d.Open[v.Host][at]; o.revise(v, examine(v)) {
+			changes = append(changes, o.Told)
+		}
+	}
+	d.Judged = end
+	d.forget(end)
+	return changes
+}
+
+func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (resolved []topics.Incident) {
+	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
+		state := topics.Unknown
+		if i, ok := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return cmp.Compare(v.Host, host) }); ok {
+			state = verdicts[i].State
+		}
+		d.Open[host] = slices.DeleteFunc(d.Open[host], func(o *open) bool {
+			over := gravity(state) < gravity(o.Told.Kind)
+			if over {
+				resolved = append(resolved, o.resolve(end))
+			}
+			return over
+		})
+		if len(d.Open[host]) == 0 {
+			delete(d.Open, host)
+		}
+	}
+	return resolved
+}
+
+// forget drops the samples that no window after end can use.
+func (d *Diagnoser) forget(end time.Time) {
+	oldest := end.Add(topics.Window - lookback).Unix()
+	d.drop(func(b *bucket) bool { return b.End <= oldest })
+}
+
+// Expire drops the samples that no verdict came for, as when no job runs. All
+// verdicts on events that arrived before judged must have been diagnosed.
+func (d *Diagnoser) Expire(judged time.Time) {
+	oldest := judged.Add(-lookback).Unix()
+	d.drop(func(b *bucket) bool { return b.Arrived < oldest })
+}
+
+func (d *Diagnoser) drop(stale func(*bucket) bool) {
+	for host, h := range d.Hosts {
+		n := 0
+		for n < len(h.Buckets) && stale(&h.Buckets[n]) {
+			n++
+		}
+		if h.Buckets = slices.Delete(h.Buckets, 0, n); len(h.Buckets) == 0 {
+			delete(d.Hosts, host)
+		}
+	}
+}
