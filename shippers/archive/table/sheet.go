@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ import (
 
 // titleRows is how far down a header is looked for.
 const titleRows = 30
+
+// openQuote finds a last cell that opens a quote and does not close it.
+var openQuote = regexp.MustCompile(`(^|[,;\t|]) *"([^"]|"")*$`)
 
 // ErrColumns is wrapped by the error for a header that lacks a column.
 var ErrColumns = errors.New("the header lacks a column")
@@ -111,7 +115,7 @@ func readRows(lines *text.Lines, required, optional []string, each func(row) err
 				continue
 			}
 		}
-		if pending = append(pending, line...); bytes.Count(pending, []byte(`"`))%2 == 1 && !lines.Open {
+		if pending = append(pending, line...); bytes.Count(pending, []byte(`"`))%2 == 1 && !lines.Open && openQuote.Match(pending) {
 			if pending = append(pending, ' '); lines.Number-first > 100 {
 				break
 			}

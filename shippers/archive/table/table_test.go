@@ -1,0 +1,171 @@
+package table
+
+import (
+	"bufio"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/shippers/archive/text"
+	"laggard/topics"
+)
+
+const (
+	head  = "host,job,stage,task,start,end,status\n"
+	first = "a,j,map,t1,1773567000,1773567010,succeeded\n"
+	plain = head + first + "b,j,reduce,t2,1773567005,1773567020,failed\n"
+)
+
+func lines(s string) *text.Lines {
+	return &text.Lines{In: bufio.NewReader(strings.NewReader(s)), Limit: 1 << 20}
+}
+
+func tasks(table string) (events []topics.TaskEvent, warnings []string, err error) {
+	jobs, err := Tasks(lines(table), time.FixedZone("CET", 3600), func(s string) { warnings = append(warnings, s) })
+	for _, j := range jobs {
+		events = slices.AppendSeq(events, j.Events())
+	}
+	return events, warnings, err
+}
+
+func TestATablesReduceWaitsForItsMaps(t *testing.T) {
+	events, _, err := tasks(plain)
+	require.NoError(t, err)
+	var got []string
+	for _, e := range events {
+		got = append(got, e.Time.Format("15:04:05 ")+string(e.Action)+" "+e.Host)
+	}
+	assert.Equal(t, []string{
+		"09:30:00 started a", "09:30:05 started b", "09:30:10 succeeded a", "09:30:10 released b", "09:30:20 failed b", "09:30:20 source_ended ",
+	}, got)
+}
+
+func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
+	want, _, err := tasks(plain)
+	require.NoError(t, err)
+	for name, table := range map[string]string{
+		"CRLF":          strings.ReplaceAll(plain, "\n", "\r\n"),
+		"CR":            strings.ReplaceAll(plain, "\n", "\r"),
+		"no last end":   strings.TrimSpace(plain),
+		"semicolons":    "sep=;\n" + strings.ReplaceAll(plain, ",", ";"),
+		"tabs":          strings.ReplaceAll(plain, ",", "\t"),
+		"spaces":        strings.ReplaceAll(plain, ",", " , "),
+		"quotes":        `"` + strings.TrimSuffix(strings.NewReplacer(",", `", "`, "\n", "\"\n\"").Replace(plain), `"`),
+		"capitals":      strings.NewReplacer("host", "Host", "status", "STATUS", "a,j,map", "A:8041,j,MAP", "failed", "Failed").Replace(plain),
+		"title":         "Tasks by host, March,,,\n\n" + plain,
+		"empty rows":    strings.ReplaceAll(plain, "\n", "\n,,,,,,\n \n"),
+		"joined":        plain + head + first,
+		"other columns": "note,STATUS,end,start,task,stage,job,host\n\"x,\ny\",failed,1773567020,1773567005,t2,reduce,j,b\n,ok,1773567010,1773567000,t1,map,j,a\n",
+		"an inch":       strings.NewReplacer("status\n", "status,note\n", "succeeded\n", "succeeded,a 3.5\" disk\n").Replace(plain),
+	} {
+		assert.True(t, IsTasks([]byte(table)), name)
+		got, warnings, err := tasks(table)
+		require.NoError(t, err, name)
+		assert.Equal(t, want, got, name)
+		assert.Empty(t, warnings, name)
+	}
+}
+
+func TestTheUsualSpellingsOfATimeAgree(t *testing.T) {
+	for _, value := range []string{
+		"1773567000", "1773567000000", "1773567000000000", "1773567000.0", "1773567000,00", "1,773,567,000", "1.773567000E+09",
+		"2026-03-15T09:30:00Z", "2026-03-15T11:30:00+02:00", "2026-03-15 09:30:00+00", "2026-03-15 04:30:00 -0500", "2026-03-15 09:30:00 UTC",
+		"2026-03-15 10:30:00", "2026-03-15 10:30:00,000", "2026/03/15 10:30", "2026-03-15 10:30:00 CET", "15.03.2026 10:30:00",
+		"15/03/2026 10:30:00", "3/15/26 10:30 am", "3/15/2026, 10:30:00 AM", "15-Mar-2026 10:30:00", "March 15, 2026 10:30:00",
+		"Sun, 15 Mar 2026 09:30:00 GMT", "Sun Mar 15 10:30:00 CET 2026", "46096.43750",
+	} {
+		events, _, err := tasks(head + `a,j,map,t,"` + value + `",,running` + "\n")
+		require.NoError(t, err, value)
+		assert.Equal(t, time.Date(2026, 3, 15, 9, 30, 0, 0, time.UTC), events[0].Time, value)
+	}
+}
+
+func TestALaterRowSettlesTheOrderOfDayAndMonth(t *testing.T) {
+	for later, want := range map[string]time.Month{"13/04/2026": time.April, "04/13/2026": time.March} {
+		events, _, err := tasks(head + "a,j,map,t,03/04/2026 10:00:00,,running\na,j,map,u," + later + " 10:00:00,,running\n")
+		require.NoError(t, err)
+		assert.Equal(t, want, events[0].Time.Month())
+	}
+}
+
+func TestABadRowIsNamedWithItsValue(t *testing.T) {
+	for row, want := range map[string]string{
+		"a,j,map,t,03/04/2026 10:00,03/04/2026 10:01,ok": `line 3: start "03/04/2026 10:00" is ambiguous`,
+		"a,j,map,t,13/04/2026 10:00,04/13/2026 10:01,ok": `has both "13/04/2026 10:00" and "04/13/2026 10:01"`,
+		"a,j,map,t,1.77357E+09,1.77357E+09,ok":           "rounded by a spreadsheet",
+		"a,j,map,t,2026-03-15 10:30:00 IST,,running":     "has the zone IST",
+		"a,j,map,t,soon,20,ok":                           `start "soon" is not a time`,
+		"a,j,map,t,20,10,ok":                             `end "10" is before start "20"`,
+		"a,j,map,t,10,20,fine":                           `status "fine"`,
+		",j,map,t,10,20,ok":                              "host is empty",
+		"a,j,map,t,10,,ok":                               "end is empty",
+		`a,j,map,"t,10,20,ok`:                            "line 3: a quote is never closed",
+	} {
+		_, _, err := tasks(head + first + row + "\n")
+		assert.ErrorContains(t, err, want)
+	}
+	_, _, err := tasks("host,job,task,start,end\n")
+	require.ErrorIs(t, err, ErrColumns)
+	assert.ErrorContains(t, err, "add stage, status")
+}
+
+func TestATableCutOffInItsLastRowIsReadUpToIt(t *testing.T) {
+	for cut := len(head+first) + 1; cut < len(plain)-1; cut++ {
+		events, warnings, err := tasks(plain[:cut])
+		require.NoError(t, err, plain[:cut])
+		assert.Len(t, events, 3)
+		assert.Len(t, warnings, 1)
+	}
+}
+
+func TestATablesRetriesAndSizesAreKept(t *testing.T) {
+	events, _, err := tasks("host,job,stage,task,start,end,status,Input Bytes\na,j,s,t,,5,failed,\na,j,s,t,10,20,ok,77\n,j,s,u,,5,killed,\n")
+	require.NoError(t, err)
+	require.Len(t, events, 4)
+	assert.Zero(t, events[0].Start)
+	assert.NotEqual(t, events[0].Attempt, events[1].Attempt)
+	assert.EqualValues(t, 77, events[2].InputBytes)
+}
+
+const counters = `epoch_s,host,cpu_ns,rss_bytes,cache_bytes,major_faults,read_bytes,write_bytes,cpu_stall_us,memory_stall_us,io_stall_us
+100.5,A,1000000000,10,0,4,100,500,0,0,0
+102.5,a,4000000000,20,0,10,300,7,500000,,2100000
+`
+
+func TestCountersBecomeRatesAndAResetIsUnknown(t *testing.T) {
+	var got []topics.Sample
+	require.NoError(t, Counters(lines(counters+"103.5,a,41"), func(s topics.Sample) error { got = append(got, s); return nil }))
+	assert.Equal(t, []topics.Sample{{
+		Time: time.UnixMilli(102_500).UTC(), Host: "a",
+		CPU:    topics.CPU{CoresUsed: topics.Known(1.5), Stall: topics.Known(0.25)},
+		Memory: topics.Memory{UsedBytes: topics.Known(20), MajorFaults: topics.Known(3)},
+		IO:     topics.IO{Disks: []topics.Disk{{ReadRate: topics.Known(100)}}, Stall: topics.Known(1)},
+	}}, got)
+}
+
+func FuzzAnyTableGivesOrderlyEventsOrAnError(f *testing.F) {
+	f.Add(plain)
+	f.Add(head + "a,j,map,t,\"15/03/2026 10:30:00\",2026-03-15T11:30:00+02:00,ok\n")
+	f.Fuzz(func(t *testing.T, table string) {
+		events, _, _ := tasks(table)
+		for _, e := range events {
+			require.False(t, e.Time.IsZero() || e.Time.Before(e.Start) || e.Job == "", "%+v", e)
+			require.True(t, e.Host != "" || e.Action == topics.SourceEnded, "%+v", e)
+		}
+	})
+}
+
+func FuzzAnyCountersGiveSaneSamplesOrAnError(f *testing.F) {
+	f.Add(counters)
+	f.Fuzz(func(t *testing.T, table string) {
+		_ = Counters(lines(table), func(s topics.Sample) error {
+			require.NotEmpty(t, s.Host)
+			require.True(t, s.CPU.CoresUsed.Value >= 0 && s.IO.Stall.Value <= 1, "%+v", s)
+			return nil
+		})
+	})
+}

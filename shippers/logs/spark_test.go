@@ -1,0 +1,77 @@
+package logs
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func driver(at float64, class, message string) string {
+	return fmt.Sprintf("%s INFO %s: %s\n", stamp(at, "06/01/02 15:04:05"), class, message)
+}
+
+func sparkStart(at float64, stage, tid int) string {
+	return driver(at, "TaskSetManager", fmt.Sprintf("Starting task 0.0 in stage %d.0 (TID %d) (node-a, executor 1, partition 0, NODE_LOCAL, 9 bytes) ", stage, tid))
+}
+
+func sparkJob() string {
+	return driver(0, "ApplicationMaster", "ApplicationAttemptId: appattempt_7_0002_000001") +
+		driver(0, "SparkContext", "Running Spark version 3.5.1") +
+		driver(1, "DAGScheduler", "Final stage: ResultStage 2 (count at Job.scala:9)") +
+		driver(1, "DAGScheduler", "Parents of final stage: List(ShuffleMapStage 1)") + sparkStart(1, 0, 0) +
+		driver(2, "TaskSetManager", "Finished task 0.0 in stage 0.0 (TID 0) in 340 ms on node-a (executor 1) (1/1)") +
+		driver(2, "DAGScheduler", "waiting: HashSet(ShuffleMapStage 1)") + sparkStart(2, 1, 1) +
+		driver(3, "YarnClusterScheduler", "Removed TaskSet 1.0, whose tasks have all completed, from pool ") + sparkStart(3, 2, 2) +
+		driver(4, "YarnClusterScheduler", "Lost executor 1 on node-a: Container marked as failed. Diagnostics: Container released on a *lost* node.") +
+		driver(4, "TaskSetManager", "task 0.0 in stage 2.0 (TID 2) failed because while it was being computed, its executor exited") +
+		driver(5, "SparkContext", "Successfully stopped SparkContext")
+}
+
+func TestADriversLogTellsOfStagesTasksAndLostNodes(t *testing.T) {
+	assert.Equal(t, []string{
+		"1 started 1_tid_0 node-a", "2 succeeded 1_tid_0 node-a", "2 started 1_tid_1 node-a reduce", "3 killed 1_tid_1 node-a",
+		"3 started 1_tid_2 node-a reduce", "4 node_lost node-a", "4 killed 1_tid_2 node-a node_lost", "5 source_ended",
+	}, told(sparkJob()))
+}
+
+func TestASparkTaskIsTimedToTheMillisecond(t *testing.T) {
+	events, _ := parse(time.UTC, sparkJob())
+	assert.Equal(t, 340*time.Millisecond, events[1].Time.Sub(events[1].Start))
+	assert.Equal(t, "application_7_0002", events[1].Job)
+}
+
+func TestEachSparkReleasesWordingOfAStartIsRead(t *testing.T) {
+	for _, place := range []string{"(TID 41, Node-A, executor 2, partition 7", "(TID 41) (node-a, executor 2, partition 7", "(TID 41) (node-a,executor 2, partition 7"} {
+		events, _ := parse(time.UTC, driver(1, "scheduler.TaskSetManager", "Starting task 7.0 in stage 3.1 "+place))
+		require.Len(t, events, 1, place)
+		e := events[0]
+		assert.Equal(t, []string{"node-a", "3", "1.7", "1_tid_41"}, []string{e.Host, e.Stage, e.Task, e.Attempt})
+	}
+}
+
+func TestEachSparkReleasesWordingOfAFailureIsRead(t *testing.T) {
+	const task = "Lost task 0.0 in stage 0.0 "
+	for message, want := range map[string]string{
+		task + "(TID 5, node-a, executor 1): java.io.IOException: no":                                               "failed 1_tid_5 node-a",
+		task + "(TID 5) on node-a, executor 1: java.io.IOException (no) [duplicate 1]":                              "failed 1_tid_5 node-a",
+		task + "(TID 5) (node-a executor 1): FetchFailed(BlockManagerId(2, b, 7337, None)":                          "failed 1_tid_5 node-a fetch_failed",
+		task + "(TID 5) (node-a executor 1): TaskKilled (another attempt succeeded)":                                "killed 1_tid_5 node-a lost_race",
+		task + "(TID 5) (node-a executor 1): TaskKilled (Stage cancelled)":                                          "killed 1_tid_5 node-a",
+		task + "(TID 5) (node-a executor 1): ExecutorLostFailure (executor 1) Reason: Executor heartbeat timed out": "failed 1_tid_5 node-a timed_out",
+		"Task 5 failed because while it was being computed, its executor exited":                                    "killed 1_tid_5 node-a",
+	} {
+		assert.Equal(t, []string{"2 " + want}, told(sparkStart(1, 0, 5), driver(2, "TaskSetManager", message))[1:], message)
+	}
+}
+
+func TestInClientModeTheDriverIsRecognisedAndTheAMIsNot(t *testing.T) {
+	_, p := parse(time.UTC, driver(0, "ApplicationMaster", "ApplicationAttemptId: appattempt_7_0002_000001")+driver(1, "YarnAllocator", "Will request 2"))
+	assert.Empty(t, p.Format())
+	_, p = parse(time.UTC, driver(0, "SparkContext", "Running Spark version 2.4.8")+
+		driver(0, "YarnClientImpl", "Submitted application application_7_0002")+sparkStart(1, 0, 0))
+	_, job := p.Source()
+	assert.Equal(t, "application_7_0002", job)
+}
