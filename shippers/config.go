@@ -1,0 +1,65 @@
+package shippers
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a container may have no zone files
+
+	"laggard/shippers/host"
+)
+
+// Config is one node's settings.
+type Config struct {
+	// LogDirs are the folders of yarn.nodemanager.log-dirs. With none, only samples are sent.
+	LogDirs []string `yaml:"log_dirs"`
+	// StateDir keeps the checkpoint.
+	StateDir string `yaml:"state_dir"`
+	// Host is this node's name as YARN spells it. Empty takes the fully qualified name.
+	Host string `yaml:"host"`
+	// Zone is the time zone of the logs' stamps, such as Europe/Berlin. Empty takes the node's.
+	Zone string `yaml:"zone"`
+	// Sampling says what to sample.
+	Sampling host.Config `yaml:",inline"`
+}
+
+// DefaultConfig names no log folder, because each distribution has its own.
+func DefaultConfig() Config {
+	return Config{StateDir: "/var/lib/laggard", Sampling: host.DefaultConfig()}
+}
+
+// Validate reports the first setting that cannot work.
+func (c Config) Validate() error {
+	if _, err := c.zone(); err != nil {
+		return err
+	}
+	if len(c.dirs()) > 0 && c.StateDir == "" {
+		return errors.New("state_dir is empty: name a folder for the checkpoint, such as /var/lib/laggard")
+	}
+	if strings.ContainsAny(strings.TrimSpace(c.Host), " \t/") || len(c.Host) > 255 {
+		return fmt.Errorf("host %q: give the node's name as `yarn node -list` shows it", c.Host)
+	}
+	return c.Sampling.Validate()
+}
+
+// dirs also takes the property's value pasted whole, commas and all.
+func (c Config) dirs() []string {
+	dirs := strings.Split(strings.Join(c.LogDirs, ","), ",")
+	for i, dir := range dirs {
+		dirs[i] = strings.TrimPrefix(strings.TrimSpace(dir), "file://")
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}
+
+func (c Config) zone() (*time.Location, error) {
+	if c.Zone == "" {
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(c.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", c.Zone)
+	}
+	return zone, nil
+}

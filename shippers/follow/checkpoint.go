@@ -1,0 +1,133 @@
+package follow
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"laggard/topics"
+)
+
+const (
+	saveEvery  = 5 * time.Second
+	pruneEvery = 10 * time.Minute
+)
+
+var errCheckpoint = errors.New("cannot save the checkpoint")
+
+// A mark is a place in a log's events. Unlike a byte offset it survives rolling
+// and truncation, because a source's time never steps back.
+type mark struct {
+	Source string    `json:"source"`
+	Job    string    `json:"job"`
+	Time   time.Time `json:"time"`
+	Count  int       `json:"count"` // of events at Time
+	Ended  bool      `json:"ended,omitempty"`
+}
+
+func (m mark) after(e topics.TaskEvent) mark {
+	next := mark{Source: e.Source, Job: e.Job, Time: e.Time, Count: 1, Ended: e.Action == topics.SourceEnded}
+	if m.Source == e.Source && m.Time.Equal(e.Time) {
+		next.Count += m.Count
+	}
+	return next
+}
+
+func (m mark) covers(o mark) bool {
+	return m.Source == o.Source && !o.Ended && (o.Time.Before(m.Time) || o.Time.Equal(m.Time) && o.Count <= m.Count)
+}
+
+// A checkpoint is how far Kafka has acknowledged each log.
+type checkpoint struct {
+	// Since is shortly before the first start. Logs finished by then are history.
+	Since time.Time       `json:"since"`
+	Zone  string          `json:"zone"`
+	Logs  map[string]mark `json:"logs"`
+
+	path          string
+	awaited       []awaited
+	dirty         bool
+	saved, pruned time.Time
+}
+
+type awaited struct {
+	number uint64
+	path   string
+	mark   mark
+}
+
+func loadCheckpoint(path string, zone *time.Location, log *slog.Logger, now time.Time) (*checkpoint, error) {
+	dir := filepath.Dir(path)
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = unix.Access(dir, unix.W_OK)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("state_dir %q: %w: name a folder that the shipper's user can write", dir, err)
+	}
+	var c checkpoint
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &c)
+	}
+	if err != nil || c.Logs == nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			log.Warn("cannot read the checkpoint, so recent logs are sent again", "path", path, "error", err)
+		}
+		c = checkpoint{Since: now.Add(-longestSilence), Logs: map[string]mark{}}
+	}
+	if c.Zone != zone.String() {
+		// The marks' times would be hours off, and could hide unsent events.
+		maps.DeleteFunc(c.Logs, func(_ string, m mark) bool { return !m.Ended })
+	}
+	c.path, c.Zone, c.dirty, c.pruned = path, zone.String(), true, now
+	return &c, nil
+}
+
+// expect moves path's mark once the event of that number is acknowledged.
+func (c *checkpoint) expect(number uint64, path string, m mark) {
+	c.awaited = append(c.awaited, awaited{number, path, m})
+}
+
+func (c *checkpoint) settle(acked uint64) {
+	for len(c.awaited) > 0 && c.awaited[0].number <= acked {
+		c.Logs[c.awaited[0].path] = c.awaited[0].mark
+		c.awaited, c.dirty = c.awaited[1:], true
+	}
+}
+
+func (c *checkpoint) saveIfDue(now time.Time) error {
+	if !c.dirty || now.Sub(c.saved) < saveEvery {
+		return nil
+	}
+	if now.Sub(c.pruned) >= pruneEvery {
+		c.pruned = now
+		maps.DeleteFunc(c.Logs, func(path string, m mark) bool {
+			_, err := os.Lstat(path)
+			return m.Ended && errors.Is(err, fs.ErrNotExist)
+		})
+	}
+	c.saved = now
+	return c.save()
+}
+
+func (c *checkpoint) save() error {
+	data, err := json.Marshal(c)
+	if err == nil {
+		err = renameio.WriteFile(c.path, data, 0o600, renameio.WithTempDir(filepath.Dir(c.path)))
+	}
+	if err != nil {
+		return fmt.Errorf("%w, so a restart will send events again: %w", errCheckpoint, err)
+	}
+	c.dirty = false
+	return nil
+}

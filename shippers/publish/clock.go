@@ -1,0 +1,44 @@
+package publish
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// A clock within this of the broker's is left alone.
+	clockTolerance = 5 * time.Second
+	// A correction stands until it is this far out, so that jitter moves no stamps.
+	clockDrift = 2 * time.Second
+)
+
+// A clock brings a wrong node onto the broker's time, which all nodes share.
+type clock struct {
+	correction atomic.Int64
+	learnt     bool
+}
+
+func (c *clock) observe(offset time.Duration, log *slog.Logger) {
+	c.learnt = true
+	was := time.Duration(c.correction.Load())
+	now := corrected(was, offset)
+	c.correction.Store(int64(now))
+	switch {
+	case now == was:
+	case now == 0:
+		log.Info("this node's clock agrees with Kafka's again")
+	default:
+		log.Warn("this node's clock differs from Kafka's, so its stamps are being corrected; check NTP on both", "correction", now)
+	}
+}
+
+func corrected(was, offset time.Duration) time.Duration {
+	switch {
+	case was != 0 && (offset-was).Abs() <= clockDrift:
+		return was
+	case offset.Abs() <= clockTolerance:
+		return 0
+	}
+	return offset.Round(time.Second)
+}

@@ -1,0 +1,55 @@
+// Package publish delivers task events and samples to Kafka.
+package publish
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// Batch is the most records worth putting in one write.
+const Batch = 500
+
+// Bus is the part of [bus.Bus] that publishing needs.
+type Bus interface {
+	Write(ctx context.Context, topic string, messages ...bus.Message) error
+	BrokerOffset() (time.Duration, bool)
+}
+
+// Publisher writes one cluster's records. Its methods return once Kafka has
+// acknowledged them, and fail only when ctx ends.
+type Publisher struct {
+	Cluster topics.Cluster
+	Bus     Bus
+	Log     *slog.Logger
+}
+
+// Events writes events in order.
+func (p Publisher) Events(ctx context.Context, events []topics.TaskEvent) error {
+	return write(ctx, p, p.Cluster.Tasks(), events, func(e *topics.TaskEvent) { e.Cluster = p.Cluster })
+}
+
+// Samples writes samples in order.
+func (p Publisher) Samples(ctx context.Context, samples []topics.Sample) error {
+	return write(ctx, p, p.Cluster.Samples(), samples, func(s *topics.Sample) { s.Cluster = p.Cluster })
+}
+
+func write[R topics.Record](ctx context.Context, p Publisher, topic string, records []R, label func(*R)) error {
+	messages := make([]bus.Message, 0, len(records))
+	for _, r := range records {
+		label(&r)
+		value, err := r.Encode()
+		if err != nil {
+			p.Log.Error("left out a record that cannot be encoded", "topic", topic, "key", r.Key(), "error", err)
+			continue
+		}
+		messages = append(messages, bus.Message{Key: []byte(r.Key()), Value: value})
+	}
+	if len(messages) == 0 {
+		return nil
+	}
+	return bus.Retry(ctx, p.Log, "write to "+topic, func() error { return p.Bus.Write(ctx, topic, messages...) })
+}

@@ -1,0 +1,100 @@
+// Package shippers is what runs on each node: it follows the schedulers' logs,
+// samples the host, and publishes both.
+package shippers
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"laggard/shippers/follow"
+	"laggard/shippers/host"
+	"laggard/shippers/publish"
+	"laggard/topics"
+)
+
+const (
+	sampleEvery   = time.Second
+	statusEvery   = 10 * time.Minute
+	flushPatience = 3 * time.Second
+)
+
+// Run ships until ctx ends. It fails only at the start, on what an operator
+// must put right; later trouble is logged and ridden out.
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus, log *slog.Logger) error {
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	zone, _ := cfg.zone()
+	name, err := cfg.hostName(ctx)
+	if err != nil {
+		return err
+	}
+	sampler, err := host.New(ctx, cfg.Sampling, log)
+	if err != nil {
+		return err
+	}
+	out := publish.NewOutbox(publish.Publisher{Cluster: cluster, Bus: b, Log: log})
+	var follower *follow.Follower
+	if dirs := cfg.dirs(); len(dirs) == 0 {
+		log.Warn("log_dirs is empty, so only samples are sent and jobs whose AM runs here go unwatched; list the folders of yarn.nodemanager.log-dirs")
+	} else {
+		opts := follow.Options{Dirs: dirs, Zone: zone, Checkpoint: filepath.Join(cfg.StateDir, "shipper-"+string(cluster)+".json")}
+		if follower, err = follow.New(opts, out, log, time.Now()); err != nil {
+			out.Close(0)
+			return err
+		}
+	}
+	log.Info("shipping", "cluster", cluster, "host", name, "log_dirs", cfg.dirs(), "zone", zone, "cgroup", cfg.Sampling.Cgroup)
+
+	// Apart, so that a hung log disk does not stop the samples that would show it.
+	var loops sync.WaitGroup
+	loops.Go(func() {
+		every(ctx, sampleEvery, func(now time.Time) {
+			sample := sampler.Sample(ctx, now)
+			sample.Host = name
+			out.AddSample(sample)
+		})
+	})
+	if follower != nil {
+		reported := time.Now()
+		every(ctx, follow.Tick, func(now time.Time) {
+			if follower.Poll(now); now.Sub(reported) >= statusEvery {
+				reported = now
+				logStatus(log, follower.Stats(), out)
+			}
+		})
+	}
+	loops.Wait()
+	out.Close(flushPatience)
+	if follower != nil {
+		logStatus(log, follower.Stats(), out)
+		if err := follower.Close(); err != nil {
+			log.Error("stopping", "error", err)
+		}
+	}
+	return nil
+}
+
+// every calls do now, and then on the clock's multiples of period. That puts
+// heartbeats on time, and lets the two loops share their wake-ups.
+func every(ctx context.Context, period time.Duration, do func(now time.Time)) {
+	for first := true; ctx.Err() == nil; first = false {
+		do(time.Now())
+		wait := time.Until(time.Now().Truncate(period).Add(period))
+		if first && wait < period/2 {
+			wait += period // a rate over a sliver of time is noise
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+}
+
+func logStatus(log *slog.Logger, stats follow.Stats, out *publish.Outbox) {
+	log.Info("shipper status", "applications_understood", stats.Understood, "applications_not_understood", stats.NotUnderstood,
+		"events_sent", out.Acked(), "dropped_samples", out.DroppedSamples(), "dropped_logs", stats.DroppedLogs)
+}
