@@ -41,17 +41,8 @@ type Archive struct {
 
 	options     Options
 	buffer      *bufio.Reader
+	pending     []topics.TaskEvent // the chunk being filled
 	done, total int64
-}
-
-// A run is one source's events, as one log told them.
-type run struct {
-	path, source, job  string
-	chunks             []chunk[topics.TaskEvent]
-	attempts, outcomes int
-	progress           bool             // it has Progress events
-	repeats            map[string]bool  // attempts that another run tells better
-	sizes              map[string]int64 // input sizes that only another run knows
 }
 
 // Open reads files and folders through. It fails if they hold no task attempt.
@@ -167,39 +158,3 @@ func (a *Archive) Skipped() []Skip { return a.skipped }
 
 // Close removes the temporary file that long input needs.
 func (a *Archive) Close() error { return a.spool.close() }
-
-// A runWriter spools the events of one log, source by source.
-type runWriter struct {
-	archive *Archive
-	pieces  *pieces
-	run     *run
-	pending []topics.TaskEvent
-	err     error
-}
-
-func (w *runWriter) add(e topics.TaskEvent) {
-	if w.err != nil {
-		return
-	}
-	if w.run == nil {
-		w.run = &run{source: e.Source, job: e.Job}
-	}
-	r, ended := w.run, e.Action == topics.SourceEnded
-	if e.Action == topics.Started || e.Action.Ends() && e.Start.IsZero() {
-		r.attempts++
-	}
-	if e.Action.Ends() {
-		r.outcomes++
-	}
-	r.progress = r.progress || e.Action == topics.Progress
-	if w.pending = append(w.pending, e); ended || len(w.pending) == chunkSize {
-		var c chunk[topics.TaskEvent]
-		c, w.err = w.archive.spool.store(slices.Clone(w.pending))
-		r.chunks, w.pending = append(r.chunks, c), w.pending[:0]
-	}
-	if ended {
-		if r.path, w.run = w.pieces.path, nil; r.attempts > 0 {
-			w.archive.runs = append(w.archive.runs, r)
-		}
-	}
-}

@@ -223,3 +223,27 @@ func BenchmarkReadingLoghub(b *testing.B) {
 		require.NoError(b, a.Close())
 	}
 }
+
+// Both files were recorded in the lab, from one run of Spark 4.3.0 on YARN.
+func TestARealDriversLogAgreesWithItsEventLog(t *testing.T) {
+	type task struct {
+		job, stage, task, host string
+		reduce                 bool
+		took                   time.Duration
+	}
+	successes := func(paths ...string) map[string]task {
+		events, _ := read(t, paths...)
+		assert.Len(t, events, 2*60+1)
+		tasks := map[string]task{}
+		for _, e := range events {
+			if e.Action == topics.Succeeded {
+				tasks[e.Attempt] = task{e.Job, e.Stage, e.Task, e.Host, e.Reduce, e.Time.Sub(e.Start)}
+			}
+		}
+		return tasks
+	}
+	want := successes("testdata/spark-4.3-events.zstd")
+	assert.Len(t, want, 60)
+	assert.Equal(t, want, successes("testdata/spark-4.3-driver.log.gz"))
+	assert.Equal(t, want, successes("testdata"))
+}

@@ -72,7 +72,7 @@ func (s *spark) read(r record) {
 	case r.from("DAGScheduler"):
 		s.plan(text)
 	case starts(text, "Removed TaskSet "):
-		s.stageOver(between(text, "TaskSet ", ","))
+		s.stageOver(until(between(text, "TaskSet ", " "), ","))
 	case starts(text, "Lost executor ") && Diagnose(text) == topics.OnLost:
 		host := topics.HostName(string(between(text, " on ", ": ")))
 		for _, a := range s.matching(func(a *attempt) bool { return a.Host == host }) {

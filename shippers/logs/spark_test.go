@@ -2,6 +2,7 @@ package logs
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,6 +36,10 @@ func TestADriversLogTellsOfStagesTasksAndLostNodes(t *testing.T) {
 		"1 started 1_tid_0 node-a", "2 succeeded 1_tid_0 node-a", "2 started 1_tid_1 node-a reduce", "3 killed 1_tid_1 node-a",
 		"3 started 1_tid_2 node-a reduce", "4 node_lost node-a", "4 killed 1_tid_2 node-a node_lost", "5 source_ended",
 	}, told(sparkJob()))
+}
+
+func TestSpark4EndsAStageWithoutAComma(t *testing.T) {
+	assert.Equal(t, told(sparkJob()), told(strings.Replace(sparkJob(), "1.0, whose", "1.0 whose", 1)))
 }
 
 func TestASparkTaskIsTimedToTheMillisecond(t *testing.T) {

@@ -107,7 +107,7 @@ func (h *jhist) readJSON(schema *avro.Schema, lines *text.Lines, warn func(strin
 	var bad damage
 	lines.Number = 2
 	for line := range lines.All() {
-		// Old releases wrote other events that their own schema does not allow.
+		// The events of tasks repeat their attempts' counters, and are not worth decoding.
 		if kind := line[:min(len(line), 64)]; !containsAny(kind, "_ATTEMPT_", "AM_STARTED", "JOB_INITED") {
 			continue
 		}

@@ -1,9 +1,9 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -14,8 +14,10 @@ import (
 	"laggard/topics"
 )
 
+var sparkHead = regexp.MustCompile(`^\s*\{\s*"Event"\s*:`)
+
 // IsSpark reports whether a file that begins with head is a Spark event log.
-func IsSpark(head []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(head), []byte(`{"Event":`)) }
+func IsSpark(head []byte) bool { return sparkHead.Match(head) }
 
 // A sparkEvent takes what is needed from each of the listener's events.
 type sparkEvent struct {
