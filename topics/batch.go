@@ -20,6 +20,8 @@ type Mark struct {
 	// Through is an arrival time. What reached the partition before it is in
 	// this batch or an earlier one.
 	Through time.Time
+	// Partial says that more from before Through follows.
+	Partial bool
 }
 
 // Batch is a message on a private topic. One carries many records, already
@@ -54,6 +56,7 @@ type batchHeader struct {
 	Format                uint8
 	Partition, Partitions uint16
 	ThroughMillis         int64
+	Partial               bool
 	TopicBytes            uint8
 }
 
@@ -62,7 +65,7 @@ func (b Batch) Encode() ([]byte, error) {
 	var out bytes.Buffer
 	m := b.Mark
 	//nolint:gosec // Kafka's limits on partitions and topic names are lower.
-	header := batchHeader{batchFormat, uint16(m.Partition), uint16(m.Partitions), m.Through.UnixMilli(), uint8(len(m.Topic))}
+	header := batchHeader{batchFormat, uint16(m.Partition), uint16(m.Partitions), m.Through.UnixMilli(), m.Partial, uint8(len(m.Topic))}
 	err := binary.Write(&out, binary.BigEndian, header)
 	out.WriteString(m.Topic)
 	if b.Load != nil {
@@ -84,7 +87,7 @@ func DecodeBatch(data []byte) (Batch, error) {
 		return Batch{}, fmt.Errorf("not a batch: partition %d of %d", header.Partition, header.Partitions)
 	}
 	topic, load := data[n:n+int(header.TopicBytes)], data[n+int(header.TopicBytes):]
-	b := Batch{Mark: Mark{string(topic), int(header.Partition), int(header.Partitions), time.UnixMilli(header.ThroughMillis).UTC()}}
+	b := Batch{Mark: Mark{string(topic), int(header.Partition), int(header.Partitions), time.UnixMilli(header.ThroughMillis).UTC(), header.Partial}}
 	if len(load) > 0 {
 		if err := gob.NewDecoder(bytes.NewReader(load)).Decode(&b.Load); err != nil {
 			return Batch{}, fmt.Errorf("not a batch: %w", err)

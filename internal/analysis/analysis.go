@@ -28,6 +28,7 @@ func DefaultRules() Rules {
 // Report is the result of an analysis.
 type Report struct {
 	From, To  time.Time
+	Samples   int               // those that bore on a window
 	Nodes     []Node            // by host
 	Incidents []topics.Incident // the last revision of each, in the order they opened
 }
@@ -62,6 +63,7 @@ type run struct {
 	samples   *sampleFeed
 	watchers  []Watcher
 
+	observed  int
 	nodes     map[string]*Node
 	latest    []topics.Verdict
 	incidents []topics.Incident
@@ -105,7 +107,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		report.Nodes = append(report.Nodes, *n)
 	}
 	slices.SortFunc(report.Nodes, func(a, b Node) int { return cmp.Compare(a.Host, b.Host) })
-	report.Incidents = r.incidents
+	report.Incidents, report.Samples = r.incidents, r.observed
 	return report, nil
 }
 
@@ -142,6 +144,7 @@ func (r *run) observe(s *topics.Sample, end time.Time) {
 	r.detector.Describe(s.Host, s.Hardware)
 	if diagnose.Bears(s.Time, end) {
 		r.diagnoser.Observe(s, time.Time{})
+		r.observed++
 		for _, watcher := range r.watchers {
 			watcher.Sample(*s)
 		}

@@ -52,7 +52,9 @@ func (w *Watermark) Observe(cfg Config, mark topics.Mark, events []topics.TaskEv
 	}
 	read := w.Read[mark.Topic]
 	read = append(read, make([]time.Time, max(mark.Partitions-len(read), 0))...)
-	read[mark.Partition] = later(read[mark.Partition], mark.Through)
+	if !mark.Partial {
+		read[mark.Partition] = later(read[mark.Partition], mark.Through)
+	}
 	w.Read[mark.Topic] = read
 
 	var newest time.Time
