@@ -1,0 +1,141 @@
+package elastic
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json"
+
+	"laggard/internal/bus"
+)
+
+// operation is a line of a bulk request, or an item of its answer.
+type operation[T any] struct {
+	Create *T `json:"create,omitzero"`
+	Index  *T `json:"index,omitzero"`
+}
+
+type target struct {
+	Index       string `json:"_index"`
+	ID          string `json:"_id"`
+	Version     int    `json:"version,omitzero"`
+	VersionType string `json:"version_type,omitzero"`
+}
+
+type result struct {
+	Status int `json:"status"`
+	Error  struct {
+		Type   string `json:"type"`
+		Reason string `json:"reason"`
+	} `json:"error"`
+}
+
+// stored also holds for a conflict: the document is there, or a newer one.
+func (r result) stored() bool {
+	return r.Status == http.StatusOK || r.Status == http.StatusCreated || r.Status == http.StatusConflict
+}
+
+// hopeless holds if the document itself is at fault. A full or closed index
+// also answers 400, but an operator can mend that while the records wait.
+func (r result) hopeless() bool {
+	return r.Status == http.StatusBadRequest && r.Error.Type != "validation_exception" && r.Error.Type != "index_closed_exception"
+}
+
+// rejection is a record that can never be stored.
+type rejection struct {
+	from   bus.Received
+	reason string
+}
+
+// bulk is the documents that are still to be written.
+type bulk struct {
+	pending  []document
+	rejected []rejection
+}
+
+// write tries each pending document once. It fails if any is still pending.
+func (b *bulk) write(ctx context.Context, s *server) error {
+	results, err := s.bulk(ctx, b.pending)
+	if err != nil {
+		return err
+	}
+	var again []document
+	for i, r := range results {
+		if r.stored() {
+			continue
+		}
+		doc := b.pending[i]
+		failure := fmt.Errorf("index %s: status %d: %s: %s", doc.index, r.Status, r.Error.Type, r.Error.Reason)
+		if r.hopeless() {
+			b.rejected = append(b.rejected, rejection{doc.from, failure.Error()})
+		} else {
+			again, err = append(again, doc), failure
+		}
+	}
+	b.pending = again
+	return err
+}
+
+// bulk returns one result for each document.
+func (s *server) bulk(ctx context.Context, docs []document) ([]result, error) {
+	body, err := bulkBody(docs)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Items []operation[result] `json:"items"`
+	}
+	err = s.do(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: []string{"items.*.status", "items.*.error"}}, &answer)
+	switch {
+	case hasStatus(err, http.StatusRequestEntityTooLarge):
+		return s.bulkInHalves(ctx, docs)
+	case err != nil:
+		return nil, err
+	case len(answer.Items) != len(docs):
+		return nil, fmt.Errorf("the search server answered for %d of %d documents", len(answer.Items), len(docs))
+	}
+	results := make([]result, len(docs))
+	for i, item := range answer.Items {
+		results[i] = *cmp.Or(item.Create, item.Index, &result{})
+	}
+	return results, nil
+}
+
+// bulkInHalves gets past a proxy or server with a low limit on a request's size.
+func (s *server) bulkInHalves(ctx context.Context, docs []document) ([]result, error) {
+	if len(docs) == 1 {
+		r := result{Status: http.StatusBadRequest}
+		r.Error.Type, r.Error.Reason = "too_large", "the document alone is over the limit on a request's size"
+		return []result{r}, nil
+	}
+	first, err := s.bulk(ctx, docs[:len(docs)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := s.bulk(ctx, docs[len(docs)/2:])
+	return append(first, second...), err
+}
+
+func bulkBody(docs []document) ([]byte, error) {
+	var body bytes.Buffer
+	for _, doc := range docs {
+		op := operation[target]{Create: &target{Index: doc.index, ID: doc.id}}
+		if doc.version > 0 {
+			op = operation[target]{Index: &target{Index: doc.index, ID: doc.id, Version: doc.version, VersionType: "external"}}
+		}
+		line, err := json.Marshal(op)
+		if err != nil {
+			return nil, err
+		}
+		source, err := doc.record.Encode()
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&body, "%s\n%s\n", line, source)
+	}
+	return body.Bytes(), nil
+}

@@ -1,0 +1,83 @@
+package elastic
+
+import (
+	"fmt"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const maxIDBytes = 512
+
+// document is a record and its place. The place follows from the record alone,
+// so that writing it again changes nothing.
+type document struct {
+	index, id string
+	// version lets a higher one replace the document. At zero, the first to arrive stays.
+	version int
+	record  topics.Record
+	from    bus.Received
+}
+
+// filing decides what is stored, and where. Each of its rules returns a
+// document without a record for what is not stored.
+type filing struct {
+	cluster        topics.Cluster
+	sampleInterval time.Duration
+}
+
+// attempt stores an attempt's start, and replaces that with its outcome.
+func (f filing) attempt(value []byte) (document, error) {
+	e, err := topics.DecodeTaskEvent(value)
+	if err != nil {
+		return document{}, err
+	}
+	var version int
+	switch {
+	case e.Action == topics.Started:
+		version = 1
+		if e.Start.IsZero() {
+			e.Start = e.Time
+		}
+	case e.Action.Ends() && !e.Start.IsZero():
+		version = 2
+	default:
+		return document{}, nil
+	}
+	e.Cluster = f.cluster
+	return document{index: attempts.index(f.cluster, e.Start), id: e.AttemptID(), version: version, record: e}, nil
+}
+
+// sample gives all of a host's samples in one interval the same id, so the first stands for them.
+func (f filing) sample(value []byte) (document, error) {
+	s, err := topics.DecodeSample(value)
+	if err != nil {
+		return document{}, err
+	}
+	s.Cluster = f.cluster
+	slot := topics.Sample{Host: s.Host, Time: s.Time.Truncate(f.sampleInterval)}
+	return document{index: samples.index(f.cluster, slot.Time), id: slot.ID(), record: s}, nil
+}
+
+// verdict stores all of a suspect's verdicts. Of any other node's it stores the changes, and one a minute.
+func (f filing) verdict(value []byte) (document, error) {
+	v, err := topics.DecodeVerdict(value)
+	if err != nil || (!v.Suspect && !v.Changed && v.Time.Second() != 0) {
+		return document{}, err
+	}
+	v.Cluster = f.cluster
+	return document{index: verdicts.index(f.cluster, v.Time), id: v.ID(), record: v}, nil
+}
+
+func (f filing) incident(value []byte) (document, error) {
+	i, err := topics.DecodeIncident(value)
+	if err != nil {
+		return document{}, err
+	}
+	if len(i.ID) > maxIDBytes { // the server would refuse the whole request, for ever
+		return document{}, fmt.Errorf("incident: event.id has %d bytes: the limit is %d", len(i.ID), maxIDBytes)
+	}
+	i.Cluster = f.cluster
+	return document{index: incidents.name(f.cluster), id: i.ID, version: i.Revision, record: i}, nil
+}

@@ -1,0 +1,123 @@
+package elastic
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json"
+
+	"laggard/topics"
+)
+
+const (
+	day       = 24 * time.Hour
+	dayLayout = "2006.01.02"
+)
+
+// series is one kind of document, with its template and its indices.
+//
+// A record's own time names its index. A data stream would file a repeated
+// record by when it arrives, and so store it twice across a rollover.
+type series string
+
+const (
+	attempts  series = "attempts"
+	samples   series = "samples"
+	verdicts  series = "verdicts"
+	incidents series = "incidents" // one index, which never expires
+)
+
+func (s series) name(cluster topics.Cluster) string {
+	return "laggard-" + string(s) + "-" + string(cluster)
+}
+
+func (s series) index(cluster topics.Cluster, t time.Time) string {
+	return s.name(cluster) + "-" + t.UTC().Format(dayLayout)
+}
+
+type template struct {
+	Patterns []string `json:"index_patterns"`
+	Priority int      `json:"priority"`
+	Template struct {
+		Settings struct {
+			Shards   int    `json:"number_of_shards"`
+			Replicas string `json:"auto_expand_replicas"`
+		} `json:"settings"`
+		Mappings struct {
+			// A newer producer's fields are kept, but cannot clash with anything.
+			Dynamic    bool                `json:"dynamic"`
+			Properties map[string]property `json:"properties"`
+		} `json:"mappings"`
+	} `json:"template"`
+}
+
+type property struct {
+	Type string `json:"type"`
+}
+
+func (s series) template(cluster topics.Cluster, shards int) template {
+	t := template{Patterns: []string{s.name(cluster) + "-*"}, Priority: 200}
+	settings, mappings := &t.Template.Settings, &t.Template.Mappings
+	settings.Shards, settings.Replicas = shards, "0-1" // a single node stays green
+	if s == incidents {
+		t.Patterns, settings.Shards = []string{s.name(cluster)}, 1
+	}
+	mappings.Properties = map[string]property{}
+	for _, set := range []fields{sharedFields(), s.fields()} {
+		for kind, names := range set {
+			for _, name := range names {
+				mappings.Properties[name] = property{kind}
+			}
+		}
+	}
+	return t
+}
+
+func (s *server) installTemplates(ctx context.Context, cluster topics.Cluster, shards int) error {
+	for _, kind := range []series{attempts, samples, verdicts, incidents} {
+		body, err := json.Marshal(kind.template(cluster, shards), json.Deterministic(true))
+		if err != nil {
+			return err
+		}
+		request := esapi.IndicesPutIndexTemplateRequest{Name: kind.name(cluster), Body: bytes.NewReader(body)}
+		if err := s.do(ctx, request, &struct{}{}); err != nil {
+			return fmt.Errorf("index template %s: %w", request.Name, err)
+		}
+	}
+	return nil
+}
+
+// expire deletes the daily indices that were over by the cutoff, and returns
+// their names. The two servers have no lifecycle feature in common.
+func (s *server) expire(ctx context.Context, cluster topics.Cluster, cutoff time.Time) (deleted []string, _ error) {
+	for _, kind := range []series{attempts, samples, verdicts} {
+		prefix := kind.name(cluster) + "-"
+		var indices map[string]struct {
+			Settings struct {
+				Created int64 `json:"index.creation_date,string"`
+			} `json:"settings"`
+		}
+		list := esapi.IndicesGetSettingsRequest{Index: []string{prefix + "*"}, Name: []string{"index.creation_date"}, FlatSettings: new(true)}
+		if err := s.do(ctx, list, &indices); err != nil {
+			return deleted, fmt.Errorf("list %s*: %w", prefix, err)
+		}
+		for name, index := range indices {
+			date, notOurs := time.Parse(dayLayout, strings.TrimPrefix(name, prefix))
+			// An old log that was replayed today is kept as long as today's records.
+			if notOurs != nil || date.Add(day).After(cutoff) || time.UnixMilli(index.Settings.Created).After(cutoff) {
+				continue
+			}
+			err := s.do(ctx, esapi.IndicesDeleteRequest{Index: []string{name}}, &struct{}{})
+			if err != nil && !hasStatus(err, http.StatusNotFound) { // another instance may be first
+				return deleted, fmt.Errorf("delete %s: %w", name, err)
+			}
+			deleted = append(deleted, name)
+		}
+	}
+	return deleted, nil
+}

@@ -1,0 +1,70 @@
+package elastic
+
+// fields lists field names by their type. The types are those that every build
+// of both servers has.
+type fields map[string][]string
+
+func sharedFields() fields {
+	return fields{
+		"date":    {"@timestamp"},
+		"keyword": {"event.kind", "event.dataset", "host.name", "laggard.cluster"},
+		"short":   {"laggard.version"},
+	}
+}
+
+func (s series) fields() fields {
+	return map[series]fields{
+		attempts: {
+			"date": {"event.start"},
+			"keyword": {
+				"event.action", "event.outcome", "event.reason", "laggard.source", "laggard.job",
+				"laggard.task.stage", "laggard.task.id", "laggard.task.attempt",
+			},
+			"long":    {"event.duration", "laggard.task.input_bytes"},
+			"float":   {"laggard.task.progress"},
+			"boolean": {"laggard.task.reduce", "laggard.task.waits"},
+		},
+		samples: {
+			"keyword": {
+				"laggard.cpu.model", "linux.iostat.name", "laggard.io.disks.name", "laggard.network.links.name",
+				"laggard.processes.name", "laggard.processes.user", "laggard.processes.container",
+			},
+			"long": {"system.memory.total", "system.memory.actual.used.bytes", "laggard.processes.pid"},
+			"float": {
+				"host.cpu.usage", "system.cpu.system.norm.pct", "system.cpu.iowait.norm.pct", "system.cpu.steal.norm.pct",
+				"laggard.cpu.cores", "laggard.cpu.cores_used", "laggard.cpu.mhz", "laggard.cpu.stall",
+
+				"system.memory.actual.used.pct", "system.memory.swap.used.pct",
+				"laggard.memory.swap_rate", "laggard.memory.major_faults", "laggard.memory.stall",
+
+				"linux.iostat.busy", "laggard.io.stall", "laggard.io.disks.busy", "laggard.io.disks.wait_ms",
+				"laggard.io.disks.read_rate", "laggard.io.disks.write_rate",
+
+				"laggard.network.retransmits", "laggard.network.links.speed_mbps", "laggard.network.links.in_rate",
+				"laggard.network.links.out_rate", "laggard.network.links.error_rate",
+
+				"laggard.processes.cpu", "laggard.processes.memory", "laggard.processes.io_rate",
+			},
+		},
+		verdicts: {
+			"keyword": {"laggard.method", "laggard.verdict.state", "laggard.verdict.group"},
+			"boolean": {"laggard.verdict.changed", "laggard.verdict.suspect", "laggard.verdict.fallback"},
+			"integer": {"laggard.verdict.failures", "laggard.verdict.peers"},
+			"float": {
+				"laggard.verdict.count", "laggard.verdict.expected", "laggard.verdict.score",
+				"laggard.verdict.threshold", "laggard.verdict.slowdown",
+			},
+		},
+		incidents: {
+			"date": {"event.start", "event.end"},
+			"text": {"message"},
+			"keyword": {
+				"event.id", "event.action", "laggard.method",
+				"laggard.incident.kind", "laggard.incident.cause", "laggard.incident.causes",
+			},
+			"long":    {"event.duration"},
+			"integer": {"laggard.incident.revision"},
+			"float":   {"laggard.incident.slowdown"},
+		},
+	}[s]
+}

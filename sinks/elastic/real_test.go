@@ -1,0 +1,123 @@
+//go:build real
+
+package elastic
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/bus"
+)
+
+type realRig struct {
+	*rig
+	server *server
+}
+
+func onBothServers(t *testing.T, test func(realRig)) {
+	t.Helper()
+	for _, name := range []string{"ELASTICSEARCH", "OPENSEARCH"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			address := os.Getenv("LAGGARD_TEST_" + name)
+			require.NotEmpty(t, address, "run this through deploy/servers/servers")
+			r := newRig(t, address)
+			if password := os.Getenv("LAGGARD_TEST_" + name + "_PASSWORD"); password != "" {
+				r.cfg.Username, r.cfg.Password = "elastic", Secret(password)
+			}
+			s, err := connect(r.cfg)
+			require.NoError(t, err)
+			test(realRig{r, s})
+		})
+	}
+}
+
+func (r realRig) search(indices, query string) (all []stored) {
+	var answer struct {
+		Hits struct {
+			Hits []struct {
+				Index  string         `json:"_index"`
+				Source jsontext.Value `json:"_source"`
+			} `json:"hits"`
+		} `json:"hits"`
+	}
+	request := esapi.SearchRequest{Index: []string{indices}, Body: strings.NewReader(`{"size":100,"query":` + query + `}`)}
+	if err := r.server.do(r.Context(), request, &answer); err != nil {
+		r.Log(err) // a new index cannot be searched at once
+	}
+	for _, hit := range answer.Hits.Hits {
+		all = append(all, stored{hit.Index, string(hit.Source)})
+	}
+	return all
+}
+
+func (r realRig) stored() []stored {
+	return r.search("laggard-*-"+string(r.cluster)+"*", `{"match_all":{}}`)
+}
+
+func TestRealServersStoreEachRecordOnce(t *testing.T) {
+	onBothServers(t, func(r realRig) { r.storesTheStoryOnce(r.stored) })
+}
+
+func TestRealServersCanSearchEveryField(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		r.start()
+		topic := map[series]string{attempts: r.cluster.Tasks(), samples: r.cluster.Samples(), verdicts: r.cluster.Verdicts(), incidents: r.cluster.Incidents()}
+		for kind, example := range examples(r.T) {
+			require.NoError(r, r.bus.Write(r.Context(), topic[kind], bus.Message{Value: example}))
+			filters := []string{`{"term":{"host.name":"worker-3"}}`} // only a keyword matches whole
+			for name := range fieldNames(r.T, example) {
+				filters = append(filters, fmt.Sprintf(`{"exists":{"field":%q}}`, name))
+			}
+			query := `{"bool":{"filter":[` + strings.Join(filters, ",") + `]}}`
+			assert.Eventually(r, func() bool { return len(r.search(kind.name(r.cluster)+"*", query)) == 1 }, patience, 10*glance, kind)
+		}
+	})
+}
+
+func TestRealServersRejectionsAreSetAside(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		r.start()
+		overflowing := r.verdict("w1", 0)
+		overflowing.Peers = 1 << 40
+		r.publish(r.cluster.Verdicts(), overflowing, r.verdict("w1", 60))
+		r.awaits([]stored{r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", 60))}, r.stored)
+		assert.Contains(r, r.deadLetters(1)[0], "laggard.verdict.peers")
+	})
+}
+
+func TestRealServersLoseOnlyExpiredDays(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		now := time.Now()
+		old := verdicts.index(r.cluster, now.Add(-90*day))
+		kept := []string{verdicts.index(r.cluster, now), old + "-restored", verdicts.index(r.cluster+"_2", now.Add(-90*day))}
+		for _, index := range append(kept, old) {
+			require.NoError(r, r.server.do(r.Context(), esapi.IndicesCreateRequest{Index: index}, &struct{}{}))
+		}
+		deleted, err := r.server.expire(r.Context(), r.cluster, now.Add(-30*day))
+		require.NoError(r, err)
+		assert.Empty(r, deleted, "an old day that was just replayed stays")
+
+		for _, want := range [][]string{{old}, nil} {
+			deleted, err = r.server.expire(r.Context(), r.cluster, time.Now())
+			require.NoError(r, err)
+			assert.Equal(r, want, deleted)
+		}
+	})
+}
+
+func TestRealElasticsearchRefusesAWrongPassword(t *testing.T) {
+	s, err := connect(Config{Addresses: []string{os.Getenv("LAGGARD_TEST_ELASTICSEARCH")}, Username: "elastic", Password: "sesame"})
+	require.NoError(t, err)
+	err = s.installTemplates(t.Context(), "prod", 1)
+	require.ErrorContains(t, err, "check username and password")
+	assert.NotContains(t, err.Error(), "sesame")
+}

@@ -1,0 +1,168 @@
+// Package elastic stores a cluster's attempts, samples, verdicts and incidents
+// in Elasticsearch or OpenSearch. Reading a record twice stores it once.
+package elastic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const (
+	bulkDocuments = 2000
+	expireEvery   = time.Hour
+)
+
+// Run stores records until ctx ends, and then returns nil. While the server is
+// away or refuses them, they wait in Kafka.
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+	server, err := connect(cfg)
+	if err != nil {
+		return fmt.Errorf("elasticsearch: %w", err)
+	}
+	defer server.close()
+	s := &sink{cfg: cfg, cluster: cluster, server: server, bus: b, log: log}
+
+	// This shows a wrong address or password at once, and not with the first record.
+	if bus.Retry(ctx, log, "reach the search server", func() error { return s.prepare(ctx) }) == nil {
+		log.Info("storing records", "addresses", cfg.Addresses, "indices", "laggard-*-"+string(cluster)+"*")
+	}
+
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if cfg.Retention > 0 {
+		chores.Go(func() { s.keepExpiring(ctx) })
+	}
+	inputs := []string{cluster.Tasks(), cluster.Samples(), cluster.Verdicts(), cluster.Incidents()}
+	return b.Consume(ctx, cluster.Name("elasticsearch"), inputs, s.handle)
+}
+
+type sink struct {
+	cfg     Config
+	cluster topics.Cluster
+	server  *server
+	bus     *bus.Bus
+	log     *slog.Logger
+
+	prepared atomic.Bool
+	thinner  thinner
+}
+
+func (s *sink) prepare(ctx context.Context) error {
+	if s.prepared.Load() {
+		return nil
+	}
+	err := s.server.installTemplates(ctx, s.cluster, s.cfg.Shards)
+	s.prepared.Store(err == nil)
+	return err
+}
+
+func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
+	docs, rejected := s.file(fetch)
+	if fetch.Topic == s.cluster.Samples() {
+		docs = s.thinner.thin(docs)
+	}
+	for chunk := range slices.Chunk(docs, bulkDocuments) {
+		b := &bulk{pending: chunk}
+		if err := bus.Retry(ctx, s.log, "store "+fetch.Topic, func() error { return s.write(ctx, b) }); err != nil {
+			return err
+		}
+		rejected = append(rejected, b.rejected...)
+	}
+	if err := s.setAside(ctx, fetch, rejected); err != nil {
+		return err
+	}
+	if fetch.Topic == s.cluster.Samples() {
+		s.thinner.remember(docs)
+	}
+	return nil
+}
+
+func (s *sink) file(fetch bus.Fetch) (docs []document, rejected []rejection) {
+	f := filing{s.cluster, s.cfg.SampleInterval}
+	// The intake reads the shippers' topics too, and has set aside what is wrong in them.
+	rule, report := f.attempt, false
+	switch fetch.Topic {
+	case s.cluster.Samples():
+		rule = f.sample
+	case s.cluster.Verdicts():
+		rule, report = f.verdict, true
+	case s.cluster.Incidents():
+		rule, report = f.incident, true
+	}
+	for _, m := range fetch.Messages {
+		doc, err := rule(m.Value)
+		switch {
+		case err != nil && report:
+			rejected = append(rejected, rejection{m, err.Error()})
+		case doc.record != nil:
+			doc.from = m
+			docs = append(docs, doc)
+		}
+	}
+	return docs, rejected
+}
+
+func (s *sink) write(ctx context.Context, b *bulk) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	err := b.write(ctx, s.server)
+	// What comes back after an outage may be an empty server, without the templates.
+	if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+		s.prepared.Store(false)
+	}
+	return err
+}
+
+func (s *sink) setAside(ctx context.Context, fetch bus.Fetch, rejected []rejection) error {
+	if len(rejected) == 0 {
+		return nil
+	}
+	letters := make([]bus.Message, len(rejected))
+	for i, r := range rejected {
+		letter := topics.DeadLetter{
+			Time: time.Now(), Cluster: s.cluster, Topic: fetch.Topic, Partition: fetch.Partition, Offset: r.from.Offset,
+			Reason: r.reason, Value: r.from.Value,
+		}
+		value, err := letter.Encode()
+		if err != nil {
+			return err
+		}
+		letters[i] = bus.Message{Key: []byte(letter.Key()), Value: value}
+	}
+	if err := s.bus.Write(ctx, s.cluster.DeadLetters(), letters...); err != nil {
+		return err
+	}
+	s.log.Warn("set aside records that cannot be stored", "from", fetch.Topic, "to", s.cluster.DeadLetters(),
+		"count", len(rejected), "first_reason", rejected[0].reason)
+	return nil
+}
+
+func (s *sink) keepExpiring(ctx context.Context) {
+	for {
+		deleted, err := s.server.expire(ctx, s.cluster, time.Now().Add(-s.cfg.Retention))
+		if len(deleted) > 0 {
+			s.log.Info("deleted expired indices", "indices", deleted)
+		}
+		if err != nil && ctx.Err() == nil {
+			s.log.Warn("could not delete expired indices, and will try again in an hour", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(expireEvery):
+		}
+	}
+}
