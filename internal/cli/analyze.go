@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"laggard/internal/analysis"
+	"laggard/internal/config"
+	"laggard/internal/terminal"
+	"laggard/shippers/archive"
+	"laggard/topics"
+)
+
+type analyzeCommand struct {
+	recordingFlags
+	Method string `placeholder:"METHOD" help:"default, or paper for the paper's rule as printed."`
+	JSON   bool   `help:"Print one JSON object instead of a table."`
+}
+
+func (c *analyzeCommand) override(cfg *config.Config) {
+	c.recordingFlags.override(cfg)
+	setIfGiven(&cfg.Detection.Method, c.Method)
+}
+
+func (c *analyzeCommand) Run(s *session) error {
+	input, err := c.open(s)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis}
+	report, err := analysis.Run(rules, input.Events(), input.samples)
+	if err != nil {
+		return err
+	}
+	if input.samples != nil && report.Samples == 0 {
+		fmt.Fprintf(s.Stderr, "no sample is from the time of the tasks, %s to %s: if the logs' stamps are not in %s, give --zone\n",
+			report.From.UTC().Format(time.RFC3339), report.To.UTC().Format(time.RFC3339), input.zone)
+	}
+	if c.JSON {
+		return writeReportJSON(s.Stdout, report, s.cfg.Detection.Method, input.Skipped())
+	}
+	return writeReport(s.Stdout, report, input.zone)
+}
+
+func writeReport(w io.Writer, report analysis.Report, zone *time.Location) error {
+	order := []topics.State{topics.Lost, topics.Failing, topics.Slow, topics.Unknown, topics.Healthy}
+	nodes := slices.SortedStableFunc(slices.Values(report.Nodes), func(a, b analysis.Node) int {
+		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
+	})
+	var rows [][]string
+	unknown := 0
+	for _, n := range nodes {
+		a := n.Attempts
+		rows = append(rows, []string{n.Host, string(n.State), strconv.Itoa(a.Launched), strconv.Itoa(a.Succeeded), strconv.Itoa(a.Failed), strconv.Itoa(a.Killed)})
+		if n.State == topics.Unknown {
+			unknown++
+		}
+	}
+	if err := terminal.Table(w, []string{"HOST", "STATE", "LAUNCHED", "SUCCEEDED", "FAILED", "KILLED"}, rows); err != nil {
+		return err
+	}
+	terminal.Incidents(w, report.Incidents, zone)
+	if len(report.Incidents) == 0 {
+		fmt.Fprintln(w, "\nNo incident.")
+	}
+	if unknown > 0 {
+		fmt.Fprintln(w, "\nA node is unknown when too few of its latest tasks had like tasks on other nodes to compare with.")
+	}
+	return nil
+}
+
+type reportJSON struct {
+	Method    topics.Method  `json:"method"`
+	From      time.Time      `json:"from"`
+	To        time.Time      `json:"to"`
+	Nodes     []nodeJSON     `json:"nodes"`
+	Incidents []incidentJSON `json:"incidents"`
+	Skipped   []skipJSON     `json:"skipped"`
+}
+
+type nodeJSON struct {
+	Host     string            `json:"host"`
+	State    topics.State      `json:"state"`
+	Attempts analysis.Attempts `json:"attempts"`
+}
+
+type incidentJSON struct {
+	ID         string       `json:"id"`
+	Host       string       `json:"host"`
+	Kind       topics.State `json:"kind"`
+	DetectedAt time.Time    `json:"detected_at"`
+	ResolvedAt *time.Time   `json:"resolved_at"`
+	Slowdown   float64      `json:"slowdown"`
+	Cause      topics.Cause `json:"cause"`
+	Reason     string       `json:"reason"`
+}
+
+type skipJSON struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, skipped []archive.Skip) error {
+	out := reportJSON{method, report.From.UTC(), report.To.UTC(), []nodeJSON{}, []incidentJSON{}, []skipJSON{}}
+	for _, n := range report.Nodes {
+		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
+	}
+	for _, i := range report.Incidents {
+		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason}
+		if !i.ResolvedAt.IsZero() {
+			incident.ResolvedAt = new(i.ResolvedAt.UTC())
+		}
+		out.Incidents = append(out.Incidents, incident)
+	}
+	for _, skip := range skipped {
+		out.Skipped = append(out.Skipped, skipJSON(skip))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(out)
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/caarlos0/env/v11"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxFileBytes is far above any real config, and stops a log given by mistake.
+const maxFileBytes = 4 << 20
+
+// Load reads the settings. Each of these overrides the one before: the
+// defaults, the file if there is one, the environment, and the assignments,
+// which read "section.key=value". The caller validates, after its own changes.
+func Load(path string, environ, assignments []string) (Config, error) {
+	c := Default()
+	if path != "" {
+		if err := c.readFile(path); err != nil {
+			return c, fmt.Errorf("config %s: %w", path, err)
+		}
+	}
+	if err := env.ParseWithOptions(&c, env.Options{Environment: env.ToMap(environ), Prefix: "LAGGARD_", UseFieldNameByDefault: true}); err != nil {
+		return c, fmt.Errorf("a LAGGARD_ variable: %w", err)
+	}
+	for _, assignment := range assignments {
+		key, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return c, fmt.Errorf("--set %q: write section.key=value", assignment)
+		}
+		if err := c.assign(key, value); err != nil {
+			return c, fmt.Errorf("--set %s: %w", key, err)
+		}
+	}
+	return c, nil
+}
+
+func (c *Config) readFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	switch {
+	case err != nil:
+		return errors.Unwrap(err)
+	case len(text) > maxFileBytes:
+		return fmt.Errorf("it is over %d MiB, so it is no config", maxFileBytes>>20)
+	}
+	return c.decode(text)
+}
+
+func (c *Config) assign(key, value string) error {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
+	if strings.HasPrefix(value, "[") {
+		if err := yaml.Unmarshal([]byte(value), node); err != nil {
+			return err
+		}
+		node = node.Content[0]
+	}
+	for _, name := range slices.Backward(strings.Split(key, ".")) {
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: name}, node}}
+	}
+	text, err := yaml.Marshal(node)
+	if err != nil {
+		return err
+	}
+	if err := c.decode(text); err != nil {
+		return errors.New(lineNumber.ReplaceAllString(err.Error(), ""))
+	}
+	return nil
+}
+
+func (c *Config) decode(text []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	for {
+		// Every document is read: settings after a stray "---" must not go unheeded.
+		if err := decoder.Decode(c); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return reword(err)
+		}
+	}
+}
+
+var (
+	lineNumber = regexp.MustCompile(`line \d+: `)
+	// The library speaks of Go types, and quotes values, which may be secrets.
+	rewordings = []struct {
+		pattern *regexp.Regexp
+		with    string
+	}{
+		{regexp.MustCompile(`^yaml: (unmarshal errors:\n  )?`), ""},
+		{regexp.MustCompile(`field (.+) not found in type \S+`), `there is no setting "$1" here: docs/configuration.md lists them, all in lower case`},
+		{regexp.MustCompile(`cannot unmarshal .* into \[\]\S+`), "write a list, such as [a, b]"},
+		{regexp.MustCompile(`cannot unmarshal .* into time\.Duration`), "write a time with its unit, such as 90s, 5m or 720h"},
+		{regexp.MustCompile(`cannot unmarshal .* into (int|float)\d*`), "write a number, such as 6 or 1.5"},
+		{regexp.MustCompile(`cannot unmarshal .* into bool`), "write true or false"},
+		{regexp.MustCompile(`cannot unmarshal .* into (map\S+|\S+\.(Config|Log))`), "write indented lines of key: value"},
+		{regexp.MustCompile(`cannot unmarshal .* into \S+`), "write one value"},
+		{regexp.MustCompile(`found character that cannot start any token`), "indent with spaces, not tabs, and quote a value that begins with @, ` or %"},
+	}
+)
+
+func reword(err error) error {
+	text := err.Error()
+	for _, r := range rewordings {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	return errors.New(text)
+}

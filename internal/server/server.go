@@ -1,0 +1,108 @@
+// Package server runs the roles of `laggard serve` side by side.
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"laggard/internal/bus"
+	"laggard/internal/config"
+	"laggard/processors"
+	"laggard/processors/intake"
+	"laggard/sinks/elastic"
+)
+
+// role is a part of the pipeline that can run on its own, or beside the others.
+type role struct {
+	name string
+	// lacks names the setting without which it has nothing to do.
+	lacks string
+	run   func(context.Context, *slog.Logger) error
+}
+
+func roles(cfg config.Config, b *bus.Bus) []role {
+	unless := func(set bool, setting string) string {
+		if set {
+			return ""
+		}
+		return setting
+	}
+	return []role{
+		{"intake", "", func(ctx context.Context, log *slog.Logger) error {
+			return intake.Run(ctx, cfg.Cluster, b, log)
+		}},
+		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
+			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, log)
+		}},
+		{"diagnosis", "", func(ctx context.Context, log *slog.Logger) error {
+			return processors.RunDiagnosis(ctx, cfg.Diagnosis, cfg.Cluster, b, log)
+		}},
+		{"sink", unless(len(cfg.Elasticsearch.Addresses) > 0, "elasticsearch.addresses"), func(ctx context.Context, log *slog.Logger) error {
+			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, log)
+		}},
+	}
+}
+
+// Roles lists the roles' names.
+func Roles() (names []string) {
+	for _, r := range roles(config.Config{}, nil) {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+// Run creates the missing topics and runs the named roles until ctx ends or one
+// of them fails. With no names it runs each role that is configured.
+func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log *slog.Logger) error {
+	chosen, err := choose(roles(cfg, b), names, log)
+	if err != nil {
+		return err
+	}
+	if err := CreateTopics(ctx, cfg, b, log); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	var running []string
+	for _, r := range chosen {
+		running = append(running, r.name)
+		group.Go(func() error {
+			if err := r.run(ctx, log.With("role", r.name)); err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+			return nil
+		})
+	}
+	log.Info("serving", "cluster", cfg.Cluster, "roles", strings.Join(running, ","), "brokers", strings.Join(b.Brokers(), ","))
+	return group.Wait()
+}
+
+// CreateTopics makes the cluster's missing topics, waiting for Kafka if need be.
+func CreateTopics(ctx context.Context, cfg config.Config, b *bus.Bus, log *slog.Logger) error {
+	return bus.Retry(ctx, log, "create topics", func() error { return b.CreateTopics(ctx, cfg.Cluster) })
+}
+
+func choose(all []role, names []string, log *slog.Logger) ([]role, error) {
+	for _, name := range names {
+		if !slices.Contains(Roles(), name) {
+			return nil, fmt.Errorf("there is no role %q: choose from %s", name, strings.Join(Roles(), ", "))
+		}
+	}
+	var chosen []role
+	for _, r := range all {
+		switch named := slices.Contains(names, r.name); {
+		case len(names) > 0 && !named:
+		case r.lacks == "":
+			chosen = append(chosen, r)
+		case named:
+			return nil, fmt.Errorf("role %s needs the setting %s", r.name, r.lacks)
+		default:
+			log.Info("role is off", "role", r.name, "until_you_set", r.lacks)
+		}
+	}
+	return chosen, nil
+}

@@ -1,0 +1,44 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"laggard/topics"
+)
+
+// Table writes rows under a header, in columns.
+func Table(w io.Writer, header []string, rows [][]string) error {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.Join(header, "\t"))
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = Safe(cell)
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	return columns.Flush()
+}
+
+// Slowdown spells a verdict's slowdown, or a dash if there is none.
+func Slowdown(factor float64) string {
+	if factor == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1fx", factor)
+}
+
+// Incidents writes each incident as a heading and its sentence.
+func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
+	for _, i := range incidents {
+		span := "from " + i.DetectedAt.In(zone).Format(time.DateTime+" MST") + ", still open"
+		if !i.ResolvedAt.IsZero() {
+			span = fmt.Sprintf("from %s for %v", i.DetectedAt.In(zone).Format(time.DateTime+" MST"), i.ResolvedAt.Sub(i.DetectedAt))
+		}
+		fmt.Fprintf(w, "\n%s is %s, cause %s, %s\n  %s\n", Safe(i.Host), i.Kind, i.Cause, span, Safe(i.Reason))
+	}
+}

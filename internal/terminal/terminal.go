@@ -1,0 +1,22 @@
+// Package terminal writes Laggard's results for a person to read.
+package terminal
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Safe escapes what a terminal would obey. Host, file and process names are
+// other people's text.
+func Safe(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
