@@ -70,11 +70,11 @@ func readingOf(cells []string, times *dates) (r reading, err error) {
 		if cell == "" {
 			continue
 		}
-		n, err := decimal(cell)
+		n, err := whole(cell)
 		if err != nil {
 			return r, fmt.Errorf("%s %q %w", counterColumns()[2+i], cell, err)
 		}
-		r.values[i] = topics.Known(n)
+		r.values[i] = topics.Known(float64(n))
 	}
 	return r, nil
 }

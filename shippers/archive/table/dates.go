@@ -12,7 +12,6 @@ import (
 
 var (
 	numericDate = regexp.MustCompile(`^(\d{1,4})([-/.])(\d{1,2})[-/.](\d{1,4})[ Tt_,]+(.*)$`)
-	grouped     = regexp.MustCompile(`^\d{1,3}([,. '\x{a0}\x{202f}]\d{3}){3,4}$`)
 	weekday     = regexp.MustCompile(`^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? `)
 
 	errSpelling = errors.New("is not a time: use epoch seconds or milliseconds, or a date such as 2026-03-01 09:30:05")
@@ -42,7 +41,7 @@ func newDates(zone *time.Location) *dates {
 }
 
 func (d *dates) see(value string) {
-	if n, err := decimal(value); err == nil {
+	if n, ok := decimal(value); ok {
 		point := strings.IndexAny(value, ".,")
 		d.notDays = d.notDays || n < 30_000 || n > 80_000
 		d.fineDays = d.fineDays || point >= 0 && len(value)-point > 5
@@ -56,12 +55,9 @@ func (d *dates) see(value string) {
 }
 
 // decimal reads a number with a decimal point or a decimal comma.
-func decimal(value string) (float64, error) {
+func decimal(value string) (float64, bool) {
 	n, err := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64)
-	if err != nil || !(n >= 0) || math.IsInf(n, 0) {
-		return 0, errors.New("is not a number of zero or more")
-	}
-	return n, nil
+	return n, err == nil && n >= 0 && !math.IsInf(n, 0)
 }
 
 func (d *dates) parse(value string) (time.Time, error) {
@@ -73,11 +69,11 @@ func (d *dates) parse(value string) (time.Time, error) {
 }
 
 func (d *dates) read(value string) (time.Time, error) {
-	if n, err := decimal(value); err == nil {
+	if n, ok := decimal(value); ok {
 		return d.count(value, n)
 	}
-	if grouped.MatchString(value) {
-		return d.read(strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(value))
+	if n, err := whole(value); err == nil {
+		return d.count(value, float64(n))
 	}
 	if m := numericDate.FindStringSubmatch(value); m != nil {
 		day, err := d.order(m[1], m[3], m[4])

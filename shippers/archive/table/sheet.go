@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"laggard/shippers/archive/text"
@@ -18,8 +19,12 @@ import (
 // titleRows is how far down a header is looked for.
 const titleRows = 30
 
-// openQuote finds a last cell that opens a quote and does not close it.
-var openQuote = regexp.MustCompile(`(^|[,;\t|]) *"([^"]|"")*$`)
+var (
+	// openQuote finds a last cell that opens a quote and does not close it.
+	openQuote = regexp.MustCompile(`(^|[,;\t|]) *"([^"]|"")*$`)
+	thousands = regexp.MustCompile(`^\d{1,3}([,. '\x{a0}\x{202f}]\d{3})+$`)
+	notDigit  = regexp.MustCompile(`\D`)
+)
 
 // ErrColumns is wrapped by the error for a header that lacks a column.
 var ErrColumns = errors.New("the header lacks a column")
@@ -33,10 +38,13 @@ type header struct {
 // findHeader takes line for the header if it names most of the wanted columns.
 func findHeader(line []byte, wanted []string) (header, bool) {
 	for _, separator := range ",;\t|" {
+		if 2*(bytes.Count(line, []byte{byte(separator)})+1) <= len(wanted) {
+			continue
+		}
 		h := header{separator: separator}
 		h.names, _ = h.reader(bytes.NewReader(line)).Read()
 		for i, name := range h.names {
-			h.names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(clean(name)))
+			h.names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(clean(strings.TrimPrefix(name, "#"))))
 		}
 		if 2*len(h.missing(wanted)) < len(wanted) {
 			return h, true
@@ -48,9 +56,6 @@ func findHeader(line []byte, wanted []string) (header, bool) {
 func hasHeader(head []byte, wanted []string) bool {
 	lines := bytes.FieldsFunc(head[:min(len(head), 8<<10)], func(r rune) bool { return r == '\n' || r == '\r' })
 	return slices.ContainsFunc(lines[:min(len(lines), titleRows)], func(line []byte) bool {
-		if !bytes.Contains(bytes.ToLower(line), []byte("host")) && !bytes.Contains(bytes.ToLower(line), []byte("start")) {
-			return false
-		}
 		_, ok := findHeader(line, wanted)
 		return ok
 	})
@@ -68,7 +73,7 @@ func (h header) reader(r io.Reader) *csv.Reader {
 }
 
 // clean drops the padding and the quotes that lazy parsing leaves after `"a" ,`.
-func clean(cell string) string { return strings.Trim(cell, " \t\"\u00a0\ufeff") }
+func clean(cell string) string { return strings.Trim(cell, " \t\"\x00\u00a0\ufeff") }
 
 // A row holds the cells of the columns asked for, in that order.
 type row struct {
@@ -111,7 +116,7 @@ func readRows(lines *text.Lines, required, optional []string, each func(row) err
 		}
 		if len(pending) == 0 {
 			first = lines.Number
-			if bytes.HasPrefix(line, []byte("#")) {
+			if bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("```")) {
 				continue
 			}
 		}
@@ -146,6 +151,18 @@ func locate(line []byte, required, optional []string) (h header, columns []int, 
 		columns = append(columns, at)
 	}
 	return h, columns, nil
+}
+
+// whole reads a count, with or without marks between its thousands.
+func whole(cell string) (int64, error) {
+	if thousands.MatchString(cell) {
+		cell = notDigit.ReplaceAllString(cell, "")
+	}
+	n, err := strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64)
+	if err != nil || n < 0 {
+		return 0, errors.New("is not a count: write all its digits, or leave it empty")
+	}
+	return n, nil
 }
 
 func (h header) split(line []byte) []string {

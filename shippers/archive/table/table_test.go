@@ -58,6 +58,8 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"capitals":      strings.NewReplacer("host", "Host", "status", "STATUS", "a,j,map", "A:8041,j,MAP", "failed", "Failed").Replace(plain),
 		"title":         "Tasks by host, March,,,\n\n" + plain,
 		"empty rows":    strings.ReplaceAll(plain, "\n", "\n,,,,,,\n \n"),
+		"comments":      "```\n# " + plain + "# the end\n```\n",
+		"numbered":      "n," + head + "#1," + first + "#2," + plain[len(head+first):],
 		"joined":        plain + head + first,
 		"other columns": "note,STATUS,end,start,task,stage,job,host\n\"x,\ny\",failed,1773567020,1773567005,t2,reduce,j,b\n,ok,1773567010,1773567000,t1,map,j,a\n",
 		"an inch":       strings.NewReplacer("status\n", "status,note\n", "succeeded\n", "succeeded,a 3.5\" disk\n").Replace(plain),
@@ -145,6 +147,16 @@ func TestCountersBecomeRatesAndAResetIsUnknown(t *testing.T) {
 		Memory: topics.Memory{UsedBytes: topics.Known(20), MajorFaults: topics.Known(3)},
 		IO:     topics.IO{Disks: []topics.Disk{{ReadRate: topics.Known(100)}}, Stall: topics.Known(1)},
 	}}, got)
+}
+
+func TestACountMayHaveItsThousandsMarkedButNotBeRounded(t *testing.T) {
+	for cell, want := range map[string]int64{"1,234": 1234, "1.234.567": 1234567, "1\u00a0234": 1234, "41.0": 41} {
+		got, err := whole(cell)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	_, err := whole("6.85887E+10")
+	assert.ErrorContains(t, err, "write all its digits")
 }
 
 func FuzzAnyTableGivesOrderlyEventsOrAnError(f *testing.F) {

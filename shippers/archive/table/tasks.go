@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -105,8 +104,8 @@ func attemptOf(cells []string, times *dates) (history.Attempt, error) {
 	}
 	if value := cells[bytesCell]; value != "" {
 		var err error
-		if a.InputBytes, err = strconv.ParseInt(value, 10, 64); err != nil || a.InputBytes < 0 {
-			return a, errors.New("input_bytes " + strconv.Quote(value) + ": use a whole number of bytes, or leave it empty")
+		if a.InputBytes, err = whole(value); err != nil {
+			return a, fmt.Errorf("input_bytes %q %w", value, err)
 		}
 	}
 	// A table numbers no attempts, so a retry is told by where and when it began.

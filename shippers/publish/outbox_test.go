@@ -1,0 +1,134 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+type kafka struct {
+	mu      sync.Mutex
+	upAt    time.Time
+	offset  time.Duration
+	stamps  bool // it tells its clock, once it has been written to
+	events  []topics.TaskEvent
+	samples []topics.Sample
+}
+
+func (k *kafka) Write(_ context.Context, topic string, messages ...bus.Message) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if time.Now().Before(k.upAt) {
+		return errors.New("connection refused")
+	}
+	for _, m := range messages {
+		if topic == "laggard.c.tasks" {
+			e, _ := topics.DecodeTaskEvent(m.Value)
+			k.events = append(k.events, e)
+		} else {
+			s, _ := topics.DecodeSample(m.Value)
+			k.samples = append(k.samples, s)
+		}
+	}
+	return nil
+}
+
+func (k *kafka) BrokerOffset() (time.Duration, bool) { return k.offset, k.stamps }
+
+func outboxTo(k *kafka) *Outbox {
+	return NewOutbox(Publisher{Cluster: "c", Bus: k, Log: slog.New(slog.DiscardHandler)})
+}
+
+func started(at time.Time) topics.TaskEvent {
+	return topics.TaskEvent{Time: at, Start: at, Action: topics.Started, Source: "s", Job: "j", Attempt: "a", Host: "h"}
+}
+
+func sampleFor(o *Outbox, seconds int) {
+	for range seconds {
+		o.AddSample(topics.Sample{Time: time.Now(), Host: "h"})
+		time.Sleep(time.Second)
+	}
+}
+
+func TestAnOutageCostsTheOldestSamplesAndNoEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now().UTC()
+		k := &kafka{upAt: start.Add(1000 * time.Second)}
+		o := outboxTo(k)
+		var want []topics.TaskEvent
+		for !o.Full() {
+			e := started(start.Add(time.Duration(len(want)) * time.Millisecond))
+			o.Add(e)
+			e.Cluster = "c"
+			want = append(want, e)
+		}
+		sampleFor(o, 1000)
+		assert.Zero(t, o.Acked())
+		o.Close(time.Minute)
+
+		assert.Equal(t, want, k.events)
+		assert.EqualValues(t, maxEvents, o.Acked())
+		assert.EqualValues(t, 1000-maxSamples, o.DroppedSamples())
+		require.Len(t, k.samples, maxSamples)
+		assert.Equal(t, start.Add(999*time.Second), k.samples[maxSamples-1].Time)
+	})
+}
+
+func TestAWrongClockIsLearntBeforeTheFirstEventLeaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now().UTC()
+		k := &kafka{offset: -90*time.Second - 300*time.Millisecond, stamps: true}
+		o := outboxTo(k)
+		o.Add(started(start))
+		o.Add(topics.TaskEvent{Time: start, Action: topics.Heartbeat, Source: "s", Job: "j"})
+		time.Sleep(time.Second)
+		sampleFor(o, 2)
+		o.Close(time.Second)
+
+		right := start.Add(-90 * time.Second)
+		require.Len(t, k.events, 2)
+		assert.Equal(t, right, k.events[0].Time)
+		assert.Equal(t, right, k.events[0].Start)
+		assert.Zero(t, k.events[1].Start)
+		assert.Equal(t, right.Add(2*time.Second), k.samples[1].Time)
+	})
+}
+
+func TestABrokerThatTellsNoClockHoldsEventsOnlyBriefly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := outboxTo(&kafka{})
+		defer o.Close(0)
+		o.Add(started(time.Now()))
+		sampleFor(o, clockTries)
+		assert.EqualValues(t, 1, o.Acked())
+	})
+}
+
+func TestClosingGivesUpOnABrokerThatIsDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := outboxTo(&kafka{upAt: time.Now().Add(time.Hour)})
+		o.Add(started(time.Now()))
+		sampleFor(o, 1)
+		o.Close(time.Second)
+		assert.Zero(t, o.Acked())
+	})
+}
+
+func TestACorrectionDoesNotFlap(t *testing.T) {
+	const ms = time.Millisecond
+	var correction time.Duration
+	for _, step := range [][2]time.Duration{{5000, 0}, {5400, 5000}, {4900, 5000}, {6600, 5000}, {59_600, 60_000}, {59_400, 60_000}, {20, 0}} {
+		correction = corrected(correction, step[0]*ms)
+		assert.Equal(t, step[1]*ms, correction, step[0]*ms)
+	}
+}

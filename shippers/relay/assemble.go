@@ -1,0 +1,155 @@
+package relay
+
+import (
+	"hash/maphash"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"laggard/shippers/logs"
+	"laggard/topics"
+)
+
+const (
+	// No record says that a file was deleted, so silence must.
+	quietFile   = 15 * time.Minute
+	quietSource = time.Hour
+	// maxHeldBytes bounds the wait for a partition that has fallen far behind.
+	maxHeldBytes = 256 << 20
+	stepEvery    = 250 * time.Millisecond
+)
+
+// An assembler is a function of the relay topic alone. It reads no clock, so
+// reading the topic again rebuilds it.
+type assembler struct {
+	zone     *time.Location
+	disorder time.Duration
+	log      *slog.Logger
+	seed     maphash.Seed
+
+	progress  [2][]time.Time // how far each partition of the two inputs has been gathered
+	due       time.Time
+	held      []heldBatch
+	heldBytes int
+	files     map[string]*file
+	nodes     map[string]*node
+
+	late   int
+	warned time.Time
+}
+
+type heldBatch struct {
+	arrived time.Time
+	bytes   int
+}
+
+type output struct {
+	events  []topics.TaskEvent
+	samples []topics.Sample
+}
+
+func newAssembler(zone *time.Location, disorder time.Duration, log *slog.Logger) *assembler {
+	return &assembler{zone: zone, disorder: disorder, log: log, seed: maphash.MakeSeed(), files: map[string]*file{}, nodes: map[string]*node{}}
+}
+
+// add takes the batch at an offset of the relay topic, and returns what is ready.
+func (a *assembler) add(b batch, offset int64) output {
+	from := origin{b.Through, offset}
+	for _, l := range b.Lines {
+		f := a.files[l.File]
+		if f == nil {
+			f = &file{parser: logs.NewParser(a.zone), first: offset}
+			a.files[l.File] = f
+		}
+		if f.parser == nil {
+			f.waiting.heard = from.arrived
+		} else if !f.repeats(l, a.seed) {
+			f.waiting.add(l, from)
+		}
+	}
+	for _, r := range b.Readings {
+		if a.nodes[r.Host] == nil {
+			a.nodes[r.Host] = &node{counters: map[[2]string]count{}}
+		}
+		a.nodes[r.Host].waiting.add(r, from)
+	}
+	if size := b.size(); size > 0 {
+		a.held, a.heldBytes = append(a.held, heldBatch{b.Through, size}), a.heldBytes+size
+	}
+
+	due := a.gathered(b).Add(-a.disorder)
+	if a.heldBytes > maxHeldBytes {
+		a.log.Warn("a partition of the relay's input is too far behind to wait for, so some lines may be read out of order")
+		return a.step(b.Through)
+	}
+	if due.Sub(a.due) < stepEvery {
+		return output{}
+	}
+	a.due = due
+	return a.step(due)
+}
+
+// gathered notes b's progress, and returns the time before which every record
+// of every partition is here. Partitions catch up at different speeds, so no
+// clock could tell.
+func (a *assembler) gathered(b batch) time.Time {
+	partitions := &a.progress[b.Input]
+	for len(*partitions) < b.Partitions {
+		*partitions = append(*partitions, time.Time{})
+	}
+	if through := &(*partitions)[b.Partition]; !b.More && b.Through.After(*through) {
+		*through = b.Through
+	}
+	if len(a.progress[linesInput]) == 0 || len(a.progress[metricsInput]) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(slices.Concat(a.progress[:]...), time.Time.Compare)
+}
+
+func (a *assembler) step(due time.Time) (out output) {
+	for name, f := range a.files {
+		events, late := f.release(due)
+		out.events, a.late = append(out.events, events...), a.late+late
+		quiet := due.Sub(f.waiting.heard)
+		if f.parser != nil && quiet > quietSource {
+			out.events = append(out.events, f.parser.End()...)
+		}
+		if quiet > quietSource || quiet > quietFile && (f.parser == nil || f.parser.Format() == "") {
+			delete(a.files, name)
+		}
+	}
+	// Files were taken in no order. This keeps each source's own.
+	slices.SortStableFunc(out.events, func(a, b topics.TaskEvent) int { return a.Time.Compare(b.Time) })
+
+	maps.DeleteFunc(a.nodes, func(_ string, n *node) bool {
+		out.samples = append(out.samples, n.release(due)...)
+		return due.Sub(n.waiting.heard) > quietFile
+	})
+	a.held = slices.DeleteFunc(a.held, func(b heldBatch) bool {
+		if b.arrived.After(due) {
+			return false
+		}
+		a.heldBytes -= b.bytes
+		return true
+	})
+	if a.late > 0 && due.Sub(a.warned) >= time.Minute {
+		a.log.Warn("log lines came too late to be put in order, and attempts may be missed: raise disorder", "lines", a.late, "disorder", a.disorder)
+		a.late, a.warned = 0, due
+	}
+	return out
+}
+
+// resumeAt lowers next to where reading must begin to rebuild every running
+// log's parser, and all that is still held.
+func (a *assembler) resumeAt(next int64) int64 {
+	for _, f := range a.files {
+		if f.parser != nil {
+			next = min(next, f.first)
+		}
+	}
+	for _, n := range a.nodes {
+		next = n.waiting.oldest(next)
+	}
+	return next
+}

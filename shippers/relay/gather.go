@@ -1,0 +1,101 @@
+package relay
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// An idle partition says this often that it is.
+const progressEvery = time.Second
+
+// A gatherer decodes the input topics into the relay topic.
+type gatherer struct {
+	cluster topics.Cluster
+	bus     *bus.Bus
+	log     *slog.Logger
+
+	mu       sync.Mutex
+	reported map[[2]int]time.Time // by input and partition
+	warned   time.Time
+}
+
+func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
+	b := batch{Partition: fetch.Partition, Partitions: fetch.Partitions, Through: fetch.Through}
+	if fetch.Topic == g.cluster.Metricbeat() {
+		b.Input = metricsInput
+	}
+	var dead []topics.DeadLetter
+	for _, m := range fetch.Messages {
+		if err := b.add(m.Value); err != nil {
+			dead = append(dead, topics.DeadLetter{Topic: fetch.Topic, Partition: fetch.Partition, Offset: m.Offset, Reason: err.Error(), Value: m.Value})
+		}
+	}
+	if len(dead) > 0 && g.warningDue() {
+		g.log.Warn("set aside records that cannot be read", "topic", fetch.Topic, "reason", dead[0].Reason, "see", g.cluster.DeadLetters())
+	}
+	if err := setAside(ctx, g.bus, g.cluster, dead...); err != nil {
+		return err
+	}
+	if !g.reportDue(b) && len(fetch.Messages) == 0 {
+		return nil
+	}
+	var messages []bus.Message
+	for _, part := range b.split() {
+		value, err := part.encode()
+		if err != nil {
+			return err
+		}
+		messages = append(messages, bus.Message{Value: value}) // no key: one partition, and so one order
+	}
+	return g.bus.Write(ctx, g.cluster.Relay(), messages...)
+}
+
+func (b *batch) add(value []byte) error {
+	if b.Input == metricsInput {
+		readings, err := decodeReadings(value)
+		b.Readings = append(b.Readings, readings...)
+		return err
+	}
+	lines, err := decodeLines(value)
+	b.Lines = append(b.Lines, lines...)
+	return err
+}
+
+func (g *gatherer) reportDue(b batch) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	key := [2]int{b.Input, b.Partition}
+	if b.Through.Sub(g.reported[key]).Abs() < progressEvery {
+		return false
+	}
+	g.reported[key] = b.Through
+	return true
+}
+
+func (g *gatherer) warningDue() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if time.Since(g.warned) < time.Minute {
+		return false
+	}
+	g.warned = time.Now()
+	return true
+}
+
+func setAside(ctx context.Context, b *bus.Bus, cluster topics.Cluster, letters ...topics.DeadLetter) error {
+	messages := make([]bus.Message, len(letters))
+	for i, letter := range letters {
+		letter.Time, letter.Cluster = time.Now(), cluster
+		value, err := letter.Encode()
+		if err != nil {
+			return err
+		}
+		messages[i] = bus.Message{Key: []byte(letter.Key()), Value: value}
+	}
+	return b.Write(ctx, cluster.DeadLetters(), messages...)
+}

@@ -1,0 +1,102 @@
+package relay
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const (
+	maxLine = 256 << 10 // what follows is a query plan or a dump
+	maxName = 4 << 10
+)
+
+// Lines without a stamp continue a message, and tell the parser nothing. Within
+// one layout, stamps sort as text.
+var stamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[ T]|\d\d/\d\d/\d\d )\d\d:\d\d:\d\d([,.]\d{3})?`)
+
+// A line is a stamped line of a log.
+type line struct {
+	File      string // host and path
+	Offset    int64  // of its message in the file; -1 if not given
+	Read      time.Time
+	Text      string
+	StampSize int
+}
+
+type lineRecord struct {
+	envelope
+	Message json.RawMessage
+	Event   loose[struct{ Original string }]
+	Log     loose[struct {
+		File   struct{ Path string }
+		Offset json.Number
+	}]
+	DottedPath   loose[string]      `json:"log.file.path"`
+	DottedOffset loose[json.Number] `json:"log.offset"`
+	// Before ECS.
+	Source, Path loose[string]
+	Offset       loose[json.Number]
+}
+
+func decodeLines(value []byte) ([]line, error) {
+	var r lineRecord
+	if err := unmarshal(value, &r); err != nil {
+		return nil, err
+	}
+	message, ok := r.text()
+	if !ok {
+		return nil, errors.New("no message: send each log line in the field message")
+	}
+	path := cmp.Or(r.Log.value.File.Path, r.DottedPath.value, r.Path.value, r.Source.value)
+	if path == "" {
+		return nil, errors.New("no log.file.path, path or source: keep the field that names the line's file")
+	}
+	file := r.host() + ":" + path
+	if len(file) > maxName {
+		return nil, fmt.Errorf("host and path are %d bytes long, and the limit is %d", len(file), maxName)
+	}
+	offset, err := cmp.Or(r.Log.value.Offset, r.DottedOffset.value, r.Offset.value).Float64()
+	if err != nil || offset < 0 || offset > 1<<53 {
+		offset = -1
+	}
+	var lines []line
+	for text := range strings.Lines(strings.TrimPrefix(message, "\ufeff")) {
+		text = strings.TrimRight(text[:min(len(text), maxLine)], "\r\n")
+		if at := stamp.FindString(text); at != "" {
+			lines = append(lines, line{File: file, Offset: int64(offset), Read: r.Time.value, Text: text, StampSize: len(at)})
+		}
+	}
+	return lines, nil
+}
+
+// text finds the line as it was read. A grok filter may have added to message,
+// which makes it a list, or replaced it, which leaves event.original.
+func (r lineRecord) text() (message string, ok bool) {
+	var list []string
+	if ok = json.Unmarshal(r.Message, &message) == nil; !ok && json.Unmarshal(r.Message, &list) == nil && len(list) > 0 {
+		message, ok = list[0], true
+	}
+	if original := r.Event.value.Original; original != "" && (!ok || stamp.MatchString(original)) {
+		return original, true
+	}
+	return message, ok
+}
+
+// compareLines puts one file's lines in the order in which they were written.
+func compareLines(a, b line) int {
+	byStamp := strings.Compare(a.Text[:a.StampSize], b.Text[:b.StampSize])
+	if a.Offset < 0 || b.Offset < 0 {
+		return cmp.Or(byStamp, a.Read.Compare(b.Read))
+	}
+	// Stamps step back a little where threads race, so offsets rule. But offsets
+	// this far apart may be from either side of a roll.
+	if byStamp != 0 && min(a.Offset, b.Offset) < max(a.Offset, b.Offset)/2 {
+		return byStamp
+	}
+	return cmp.Compare(a.Offset, b.Offset)
+}

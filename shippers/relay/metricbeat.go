@@ -1,0 +1,146 @@
+package relay
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"laggard/topics"
+)
+
+// Metricbeat lists every device, and only a name tells what it is.
+var (
+	notADisk = regexp.MustCompile(`^(loop|z?ram|dm-|md|sr|fd|nbd)\d|^(s|v|xv|h)d[a-z]+\d+$|\dp\d+$|^nvme\d+c`)
+	notALink = regexp.MustCompile(`^(lo\d*$|veth|docker|br-|virbr|cali|cni|flannel|tun|tap|ifb)`)
+)
+
+// figure is a number that a document may lack.
+type figure topics.Gauge
+
+func (f *figure) UnmarshalJSON(data []byte) error {
+	f.Known = string(data) != "null"
+	return json.Unmarshal(data, &f.Value)
+}
+
+func (f figure) gauge() topics.Gauge { return topics.Gauge(f) }
+
+func (f figure) plus(o figure) figure { return figure{f.Value + o.Value, f.Known && o.Known} }
+
+func (f figure) over(divisor figure) figure {
+	if !f.Known || divisor.Value <= 0 {
+		return figure{}
+	}
+	return figure{f.Value / divisor.Value, true}
+}
+
+func (f figure) shareOf(whole float64) topics.Gauge {
+	return topics.Gauge{Value: min(max(f.Value/whole, 0), 1), Known: f.Known}
+}
+
+// The types below mirror Metricbeat's documents.
+type (
+	cpuShare struct {
+		Pct  figure // of one core
+		Norm struct{ Pct figure }
+	}
+	cpuSet struct {
+		Cores                        figure
+		Total, System, IOWait, Steal cpuShare
+	}
+	used struct{ Used struct{ Bytes, Pct figure } }
+	swap struct {
+		Used    struct{ Pct figure }
+		In, Out struct{ Pages figure }
+	}
+	memorySet struct {
+		Total  figure
+		Actual used
+		Swap   swap
+		VMStat struct{ PgMajFault figure }
+	}
+	diskioSet struct {
+		Name        string
+		IO          struct{ Time figure }
+		Read, Write struct{ Bytes, Count, Time figure }
+	}
+	iostatSet struct {
+		Name        string
+		Busy, Await figure
+		Read, Write struct {
+			PerSec struct{ Bytes figure } `json:"per_sec"`
+		}
+	}
+	networkSet struct {
+		Name    string
+		In, Out struct{ Bytes, Errors figure }
+	}
+	stall struct {
+		Some struct {
+			Ten struct{ Pct figure } `json:"10"`
+		}
+	}
+	systemModule struct {
+		CPU     *cpuSet
+		Memory  *memorySet
+		DiskIO  *diskioSet
+		Network *networkSet
+	}
+	linuxModule struct {
+		Memory   *memorySet
+		IOStat   *iostatSet
+		Pressure *struct{ CPU, Memory, IO stall }
+	}
+)
+
+// A reading is one document: one metricset, for one device.
+type reading struct {
+	Time   time.Time
+	Host   string
+	System systemModule
+	Linux  linuxModule
+}
+
+// decodeReadings gives none for a metricset or device that Laggard has no use for.
+func decodeReadings(value []byte) ([]reading, error) {
+	var doc struct {
+		envelope
+		Metricset *struct{}
+		System    systemModule
+		Linux     linuxModule
+	}
+	if err := unmarshal(value, &doc); err != nil {
+		return nil, err
+	}
+	r := reading{Time: doc.Time.value.UTC(), Host: doc.host(), System: doc.System, Linux: doc.Linux}
+	var device string
+	var skip *regexp.Regexp
+	switch {
+	case r.System == systemModule{} && r.Linux == linuxModule{}:
+		if doc.Metricset == nil {
+			return nil, errors.New("not a Metricbeat document: it has no metricset")
+		}
+		return nil, nil
+	case r.Time.IsZero():
+		return nil, errors.New("no @timestamp in RFC 3339 form")
+	case r.Host == "":
+		return nil, errors.New("no host.name: keep the field that names the node")
+	case r.System.DiskIO != nil:
+		device, skip = r.System.DiskIO.Name, notADisk
+	case r.Linux.IOStat != nil:
+		device, skip = r.Linux.IOStat.Name, notADisk
+	case r.System.Network != nil:
+		device, skip = r.System.Network.Name, notALink
+	}
+	if size := len(r.Host) + len(device); size > maxName {
+		return nil, fmt.Errorf("host and device names are %d bytes long, and the limit is %d", size, maxName)
+	}
+	if skip != nil && skip.MatchString(device) {
+		return nil, nil
+	}
+	return []reading{r}, nil
+}
+
+func (c *cpuSet) share(s cpuShare) figure { return cmp.Or(s.Norm.Pct, s.Pct.over(c.Cores)) }

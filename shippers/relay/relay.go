@@ -1,0 +1,74 @@
+// Package relay turns what Filebeat, Logstash and Metricbeat put on Kafka into
+// the task events and samples that Laggard's own shipper would send.
+//
+//	lines, metricbeat --gather--> relay --assemble--> tasks, samples
+//
+// A file's lines may be spread over any partitions. Every instance gathers: it
+// decodes its share and passes it on, with how far it has read. One at a time
+// assembles: it waits out the disorder, sorts each file, and parses it.
+package relay
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+	_ "time/tzdata" // a container may have no zone files
+
+	"golang.org/x/sync/errgroup"
+
+	"laggard/internal/bus"
+	"laggard/shippers/publish"
+	"laggard/topics"
+)
+
+// Config describes the incoming records.
+type Config struct {
+	// Zone is the time zone of the logs' stamps, such as Europe/Berlin. Empty takes this machine's.
+	Zone string `yaml:"zone"`
+	// Disorder is how long after a later line of its file a line may reach Kafka
+	// and still be put in its place. Every record is held back this long.
+	Disorder time.Duration `yaml:"disorder"`
+}
+
+// DefaultConfig allows for Logstash's workers overtaking one another.
+func DefaultConfig() Config { return Config{Disorder: 5 * time.Second} }
+
+// Validate reports the first setting that cannot work.
+func (c Config) Validate() error {
+	if c.Disorder < 0 || c.Disorder > 5*time.Minute {
+		return fmt.Errorf("disorder %v: use 0s to 5m", c.Disorder)
+	}
+	_, err := c.zone()
+	return err
+}
+
+func (c Config) zone() (*time.Location, error) {
+	if c.Zone == "" {
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(c.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", c.Zone)
+	}
+	return zone, nil
+}
+
+// Run relays until ctx ends, and waits out outages and missing topics.
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	zone, _ := cfg.zone()
+	g := &gatherer{cluster: cluster, bus: b, log: log, reported: map[[2]int]time.Time{}}
+	c := &consumer{
+		bus: b, publisher: publish.Publisher{Cluster: cluster, Bus: b, Log: log},
+		fresh: func() *assembler { return newAssembler(zone, cfg.Disorder, log) },
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return b.Consume(ctx, cluster.Name("gather"), []string{cluster.Lines(), cluster.Metricbeat()}, g.handle)
+	})
+	group.Go(func() error { return c.run(ctx) })
+	return group.Wait()
+}

@@ -1,0 +1,52 @@
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"laggard/topics"
+)
+
+// loose is a field that has different types in different shapes of record:
+// "source" is a path to Filebeat 6, and an object to ECS. It stays empty unless
+// it is a T.
+type loose[T any] struct{ value T }
+
+func (l *loose[T]) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, &l.value)
+	return nil
+}
+
+type names struct{ Name, Hostname string }
+
+// hostField is an object in ECS, and a string before it.
+type hostField struct{ names }
+
+func (h *hostField) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &h.Name) != nil {
+		_ = json.Unmarshal(data, &h.names)
+	}
+	return nil
+}
+
+// envelope is what all Beats and Logstash records share.
+type envelope struct {
+	Time     loose[time.Time] `json:"@timestamp"`
+	Host     hostField
+	HostName loose[string] `json:"host.name"`
+	Beat     loose[names]
+}
+
+func (e envelope) host() string {
+	return topics.HostName(cmp.Or(e.Host.Name, e.HostName.value, e.Host.Hostname, e.Beat.value.Name, e.Beat.value.Hostname))
+}
+
+func unmarshal(value []byte, into any) error {
+	if err := json.Unmarshal(bytes.TrimPrefix(value, []byte("\ufeff")), into); err != nil {
+		return fmt.Errorf("not a Beats or Logstash JSON record (Logstash's Kafka output needs codec => json): %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package shippers
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"laggard/internal/broker"
+	"laggard/internal/bus"
+	"laggard/shippers/logs"
+	"laggard/topics"
+)
+
+func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("samples /proc")
+	}
+	const cluster topics.Cluster = "test"
+	log := slog.New(slog.DiscardHandler)
+	kafka, err := broker.Start(broker.Config{})
+	require.NoError(t, err)
+	defer kafka.Close()
+	b := bus.New(bus.Config{Brokers: []string{kafka.Addr()}, Partitions: 3, Retention: time.Hour}, log)
+	defer b.Close()
+	require.NoError(t, b.CreateTopics(t.Context(), cluster))
+
+	packed, err := os.Open("testdata/syslog.gz")
+	require.NoError(t, err)
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	require.NoError(t, err)
+	syslog, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	var want []topics.TaskEvent
+	parser := logs.NewParser(time.UTC)
+	for line := range strings.SplitSeq(string(syslog), "\n") {
+		for _, e := range parser.Line([]byte(line)) {
+			e.Cluster = cluster
+			want = append(want, e)
+		}
+	}
+
+	cfg := DefaultConfig()
+	cfg.LogDirs, cfg.StateDir, cfg.Host, cfg.Zone = []string{t.TempDir()}, t.TempDir(), "Worker-1.Example.com", "UTC"
+	container := filepath.Join(cfg.LogDirs[0], "application_1_0001/container_1_0001_01_000001")
+	require.NoError(t, os.MkdirAll(container, 0o710))
+	require.NoError(t, os.WriteFile(container+"/syslog", syslog, 0o600))
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var got []topics.TaskEvent
+	var sample topics.Sample
+	var group errgroup.Group
+	group.Go(func() error { return Run(ctx, cfg, cluster, b, log) })
+	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) (err error) {
+		for _, m := range f.Messages {
+			if f.Topic == cluster.Samples() {
+				sample, err = topics.DecodeSample(m.Value)
+				continue
+			}
+			e, _ := topics.DecodeTaskEvent(m.Value)
+			if got = append(got, e); e.Action == topics.SourceEnded {
+				stop()
+			}
+		}
+		return err
+	}))
+	require.NoError(t, group.Wait())
+
+	assert.Greater(t, len(want), 100)
+	assert.Equal(t, want, got)
+	assert.Equal(t, "worker-1.example.com", sample.Host)
+	assert.True(t, sample.Memory.Used.Known)
+	assert.FileExists(t, filepath.Join(cfg.StateDir, "shipper-test.json"))
+}
+
+func TestLogDirsMayBePastedFromYARNsProperty(t *testing.T) {
+	assert.Equal(t, []string{"/a", "/b", "/c"}, Config{LogDirs: []string{"file:///a, /b,", "/c"}}.dirs())
+}
+
+func TestAnUnknownZoneIsRefusedByName(t *testing.T) {
+	cfg := DefaultConfig()
+	require.NoError(t, cfg.Validate())
+	cfg.Zone = "Berlin"
+	assert.ErrorContains(t, cfg.Validate(), `zone "Berlin"`)
+}
+
+// reverse resolves every name to one address, and that back to these names.
+type reverse []string
+
+func (reverse) LookupIP(context.Context, string, string) ([]net.IP, error) {
+	return []net.IP{net.IPv4(192, 0, 2, 1)}, nil
+}
+
+func (r reverse) LookupAddr(context.Context, string) ([]string, error) { return r, nil }
+
+func TestTheHostIsNamedAsANodeManagerNamesItself(t *testing.T) {
+	assert.Equal(t, "w1.example.com", canonical(t.Context(), reverse{"W1.example.com.", "w1"}, "w1"))
+	assert.Equal(t, "w1", canonical(t.Context(), reverse{"localhost"}, "W1"))
+	assert.Equal(t, "w1", canonical(t.Context(), reverse{}, "w1"))
+}
