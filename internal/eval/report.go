@@ -175,9 +175,14 @@ func (e *evaluation) byScenario(p *page) {
 }
 
 func (e *evaluation) mistakes(p *page) {
+	const hostCell = 4
 	var cells [][]string
 	for _, res := range e.results {
-		for _, m := range res.mistakes {
+		for i, m := range res.mistakes {
+			if i > 0 && m.sameAs(res.mistakes[i-1]) {
+				cells[len(cells)-1][hostCell] += " " + m.host
+				continue
+			}
 			cells = append(cells, []string{m.what, string(res.set), res.scenario, res.name, m.host, clock(m.at), m.detail})
 		}
 	}

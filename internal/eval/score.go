@@ -70,6 +70,12 @@ type mistake struct {
 	detail     string
 }
 
+// sameAs reports whether m and n differ only in their hosts.
+func (m mistake) sameAs(n mistake) bool {
+	m.host = n.host
+	return m == n
+}
+
 // score judges one run's alarms. An alarm is false unless it opens during a
 // fault of its host. One that opens too early is false, but if it is still open
 // when the fault begins, the fault is not also a miss.
