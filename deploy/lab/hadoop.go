@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	splits     = 50
+	splitBytes = 100 * 512 * 60 // whole TeraSort rows and whole checksum chunks
+)
+
+// startHadoop brings up HDFS and YARN with the jobs' input. The workers' limits
+// come last, so that the start is quick.
+func (l lab) startHadoop(ctx context.Context) error {
+	if err := execute(ctx, "cp", "-a", l.cache.hadoop(), l.cache.work(master)); err != nil {
+		return err
+	}
+	for _, host := range workers() {
+		if err := l.buildWorker(ctx, host); err != nil {
+			return err
+		}
+	}
+	if err := l.startDaemons(ctx); err != nil {
+		return err
+	}
+	if err := l.loadInput(ctx); err != nil {
+		return err
+	}
+	if !l.hasClassArchive() {
+		if err := l.buildClassArchive(ctx); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, host := range workers() {
+		errs = append(errs, l.limitWorker(host))
+	}
+	return errors.Join(errs...)
+}
+
+func (l lab) startDaemons(ctx context.Context) error {
+	const nameNode = "hdfs.server.namenode.NameNode"
+	var errs []error
+	for _, host := range hosts() {
+		errs = append(errs, l.configure(host))
+	}
+	errs = append(errs, l.do(ctx, "format", l.hadoop(nameNode, "-format")...))
+	daemon := func(host, class string) {
+		_, err := l.start(ctx, host, path.Ext(class)[1:], l.hadoop(class)...)
+		errs = append(errs, err)
+	}
+	daemon(master, nameNode)
+	daemon(master, "yarn.server.resourcemanager.ResourceManager")
+	for _, host := range hosts() {
+		daemon(host, "yarn.server.nodemanager.NodeManager")
+	}
+	for _, host := range workers() {
+		daemon(host, "hdfs.server.datanode.DataNode")
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return await(ctx, 5*time.Minute, "every NodeManager and DataNode to register", func() bool {
+		return count(l.cache.logs(master, "ResourceManager.log"), "registered with capability") >= len(hosts()) &&
+			count(l.cache.logs(master, "NameNode.log"), "Adding a new node") >= len(workers())
+	})
+}
+
+// count says how often a log holds text. One that is not there yet holds none.
+func count(log, text string) int {
+	content, _ := os.ReadFile(log)
+	return strings.Count(string(content), text)
+}
+
+func (l lab) loadInput(ctx context.Context) error {
+	random := rand.New(rand.NewPCG(1, 1))
+	words := make([]string, 30_000)
+	for i := range words {
+		words[i] = strconv.FormatUint(random.Uint64N(1<<(10+random.IntN(35))), 36)
+	}
+	rank := rand.NewZipf(random, 1.1, 1, uint64(len(words)-1))
+	for i := range splits {
+		var text strings.Builder
+		for text.Len() < splitBytes/2 { // a byte costs WordCount more than it does TeraSort
+			for range 12 {
+				text.WriteString(words[rank.Uint64()] + " ")
+			}
+			text.WriteByte('\n')
+		}
+		if err := writeFile(l.cache.work(master, "text", strconv.Itoa(i)), text.String()); err != nil {
+			return err
+		}
+	}
+	if err := l.do(ctx, "put", l.hadoop("fs.FsShell", "-put", "text", "/text")...); err != nil {
+		return err
+	}
+	return l.do(ctx, "teragen", l.hadoop("examples.terasort.TeraGen", "-Dmapreduce.framework.name=local",
+		fmt.Sprint("-Ddfs.blocksize=", splitBytes), strconv.Itoa(splits*splitBytes/100), "/tera")...)
+}
+
+// jobCommand submits the run's job and waits for it.
+func (l lab) jobCommand(r run) []string {
+	class, input := "examples.WordCount", "/text"
+	if r.job == teraSort {
+		class, input = "examples.terasort.TeraSort", "/tera"
+	}
+	var args []string
+	if r.late {
+		args = append(args, "-Dmapreduce.job.reduce.slowstart.completedmaps=1")
+	}
+	for range r.passes {
+		args = append(args, input)
+	}
+	return l.hadoop(class, append(args, "/out")...)
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	wordCount = "wordcount"
+	teraSort  = "terasort"
+	spark     = "spark"
+
+	runNames = "a number from 01 to 31, all, healthy, recovery, cpu, memory, io, wordcount, terasort or spark"
+)
+
+// run is one job, with at most one fault.
+type run struct {
+	name   string
+	job    string
+	late   bool // reduces start after the last map, and not after Hadoop's default of 5%
+	passes int  // how many times the job reads its input
+
+	fault       fault // empty in a healthy run
+	host        string
+	atPercent   int // of the maps, finished; 0 is before the job
+	liftPercent int // 0 leaves the fault until the job ends
+}
+
+func (r run) maps() int { return r.passes * splits }
+
+func (r run) jobName() string {
+	if r.late {
+		return r.job + "-late"
+	}
+	return r.job
+}
+
+// plan is the paper's experiment: each job, fault and injection time once, six
+// healthy runs, and one in which the node recovers. It is interleaved, so that
+// a lab that is stopped early has still tried some of everything.
+func plan() []run {
+	jobs, faults, percents := []string{wordCount, teraSort}, []fault{cpuFault, memoryFault, ioFault}, []int{20, 0, 50, 80}
+	var runs []run
+	for i := range 24 {
+		runs = append(runs, run{
+			job: jobs[i%2], late: (i/2+i/12)%2 == 0, passes: 1,
+			fault: faults[i%3], host: workers()[i%5], atPercent: percents[(i/6+i%6)%4],
+		})
+		if i%4 == 2 {
+			runs = append(runs, run{job: jobs[i/4%2], late: i/8%2 == 1, passes: 1})
+		}
+	}
+	recovery := run{job: wordCount, late: true, passes: 3, fault: cpuFault, host: "worker3", atPercent: 15, liftPercent: 45}
+	runs = slices.Insert(runs, 4, recovery)
+	for i := range runs {
+		runs[i].name = fmt.Sprintf("%02d", i+1)
+	}
+	return runs
+}
+
+func (r run) answersTo(name string) bool {
+	switch name {
+	case "all":
+		return r.job != spark
+	case "healthy":
+		return r.job != spark && r.fault == ""
+	case "recovery":
+		return r.liftPercent > 0
+	}
+	return name != "" && slices.Contains([]string{r.name, strings.TrimPrefix(r.name, "0"), r.job, string(r.fault)}, name)
+}
+
+// choose returns the named runs that are not yet recorded, in the order named.
+func choose(names []string, recorded []string) ([]run, error) {
+	if len(names) == 0 {
+		names = []string{"all"}
+	}
+	known := append(plan(), run{name: spark, job: spark})
+	var chosen []run
+	for _, name := range names {
+		found := false
+		for _, r := range known {
+			if !r.answersTo(strings.ToLower(name)) {
+				continue
+			}
+			found = true
+			if !slices.Contains(recorded, r.name) && !slices.Contains(chosen, r) {
+				chosen = append(chosen, r)
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("no run is called %q: use %s", name, runNames)
+		}
+	}
+	return chosen, nil
+}
