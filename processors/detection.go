@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/internal/bus"
 	"laggard/processors/detect"
 	"laggard/processors/shell"
@@ -20,7 +22,7 @@ import (
 const roundEvery = time.Second
 
 // RunDetection publishes verdicts until ctx ends.
-func RunDetection(ctx context.Context, rules detect.Config, waits window.Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+func RunDetection(ctx context.Context, rules detect.Config, waits window.Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	return shell.Processor[detectionState]{
 		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis()},
 		Start: func(s detectionState) shell.Machine[detectionState] {

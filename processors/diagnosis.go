@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/internal/bus"
 	"laggard/processors/diagnose"
 	"laggard/processors/shell"
@@ -13,7 +15,7 @@ import (
 )
 
 // RunDiagnosis publishes incidents until ctx ends.
-func RunDiagnosis(ctx context.Context, cfg diagnose.Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+func RunDiagnosis(ctx context.Context, cfg diagnose.Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	return shell.Processor[diagnosisState]{
 		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()},
 		Start: func(s diagnosisState) shell.Machine[diagnosisState] { return newDiagnosis(s, cfg, cluster, log) },

@@ -21,13 +21,15 @@ type Config struct {
 	Host string `yaml:"host"`
 	// Zone is the time zone of the logs' stamps, such as Europe/Berlin. Empty takes the node's.
 	Zone string `yaml:"zone"`
+	// Listen is the address of the metrics and health routes. Empty turns them off.
+	Listen string `yaml:"listen"`
 	// Sampling says what to sample.
 	Sampling host.Config `yaml:",inline"`
 }
 
 // DefaultConfig names no log folder, because each distribution has its own.
 func DefaultConfig() Config {
-	return Config{StateDir: "/var/lib/laggard", Sampling: host.DefaultConfig()}
+	return Config{StateDir: "/var/lib/laggard", Listen: "127.0.0.1:9481", Sampling: host.DefaultConfig()}
 }
 
 // Validate reports the first setting that cannot work.

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/shippers/follow"
 	"laggard/shippers/host"
 	"laggard/shippers/publish"
@@ -23,7 +25,7 @@ const (
 
 // Run ships until ctx ends. It fails only at the start, on what an operator
 // must put right; later trouble is logged and ridden out.
-func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus, log *slog.Logger) error {
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}

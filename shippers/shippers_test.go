@@ -63,7 +63,7 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	var got []topics.TaskEvent
 	var sample topics.Sample
 	var group errgroup.Group
-	group.Go(func() error { return Run(ctx, cfg, cluster, b, log) })
+	group.Go(func() error { return Run(ctx, cfg, cluster, b, nil, log) })
 	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) (err error) {
 		for _, m := range f.Messages {
 			if f.Topic == cluster.Samples() {

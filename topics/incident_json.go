@@ -19,11 +19,14 @@ type incidentDoc struct {
 }
 
 type incidentFields struct {
-	Revision int     `json:"revision"`
-	Kind     State   `json:"kind"`
-	Slowdown figure  `json:"slowdown,omitzero"`
-	Cause    Cause   `json:"cause"`
-	Causes   []Cause `json:"causes,omitempty"`
+	Revision int      `json:"revision"`
+	Kind     State    `json:"kind"`
+	Slowdown figure   `json:"slowdown,omitzero"`
+	Cause    Cause    `json:"cause"`
+	Causes   []Cause  `json:"causes,omitempty"`
+	Severity Severity `json:"severity"`
+	Rack     string   `json:"rack,omitempty"`
+	Advice   string   `json:"advice,omitempty"`
 }
 
 // Encode returns the incident as JSON.
@@ -39,7 +42,10 @@ func (i Incident) Encode() ([]byte, error) {
 		doc.Event.Duration = new(i.ResolvedAt.Sub(i.DetectedAt).Nanoseconds())
 	}
 	doc.Laggard.header, doc.Laggard.Method = header{Version, i.Cluster}, i.Method
-	doc.Laggard.Incident = incidentFields{Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Cause: i.Cause, Causes: i.Causes}
+	doc.Laggard.Incident = incidentFields{
+		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Cause: i.Cause, Causes: i.Causes,
+		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice,
+	}
 	return encode(&doc)
 }
 
@@ -54,7 +60,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
 		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
 		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown),
-		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message,
+		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice,
 	}
 	err := cmp.Or(
 		doc.Laggard.check(),
@@ -62,7 +68,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 		checkTime("event.start", doc.Event.Start),
 		requireName("host.name", i.Host),
 		requireName("event.id", i.ID),
-		checkOneOf("event.action", i.Change, Opened, Updated, Resolved),
+		checkOneOf("event.action", i.Change, Opened, Updated, Resolved, Withdrawn),
 		checkOneOf("laggard.incident.kind", i.Kind, Slow, Failing, Lost),
 		checkRange("laggard.incident.revision", float64(i.Revision), 1, math.MaxInt32),
 	)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"laggard/internal/config"
+	"laggard/internal/monitor"
 	"laggard/shippers"
 )
 
@@ -26,5 +27,7 @@ func (c *shipCommand) override(cfg *config.Config) {
 func (c *shipCommand) Run(ctx context.Context, s *session) error {
 	b := s.connect()
 	defer b.Close()
-	return s.stopped(ctx, shippers.Run(ctx, s.cfg.Shipper, s.cfg.Cluster, b, s.log))
+	m := monitor.New(func(ctx context.Context) error { return b.Ping(ctx, s.cfg.Cluster.Samples()) })
+	defer m.Start(ctx, s.cfg.Shipper.Listen, s.log)()
+	return s.stopped(ctx, shippers.Run(ctx, s.cfg.Shipper, s.cfg.Cluster, b, m.Registry, s.log))
 }

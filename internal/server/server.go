@@ -12,8 +12,12 @@ import (
 
 	"laggard/internal/bus"
 	"laggard/internal/config"
+	"laggard/internal/monitor"
+	"laggard/internal/web"
 	"laggard/processors"
 	"laggard/processors/intake"
+	"laggard/shippers/relay"
+	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
 )
 
@@ -25,7 +29,7 @@ type role struct {
 	run   func(context.Context, *slog.Logger) error
 }
 
-func roles(cfg config.Config, b *bus.Bus) []role {
+func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 	unless := func(set bool, setting string) string {
 		if set {
 			return ""
@@ -33,24 +37,36 @@ func roles(cfg config.Config, b *bus.Bus) []role {
 		return setting
 	}
 	return []role{
+		{"relay", "", func(ctx context.Context, log *slog.Logger) error {
+			return relay.Run(ctx, cfg.Relay, cfg.Cluster, b, m.Registry, log)
+		}},
 		{"intake", "", func(ctx context.Context, log *slog.Logger) error {
-			return intake.Run(ctx, cfg.Cluster, b, log)
+			return intake.Run(ctx, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
-			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, log)
+			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"diagnosis", "", func(ctx context.Context, log *slog.Logger) error {
-			return processors.RunDiagnosis(ctx, cfg.Diagnosis, cfg.Cluster, b, log)
+			return processors.RunDiagnosis(ctx, cfg.Diagnosis, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"sink", unless(len(cfg.Elasticsearch.Addresses) > 0, "elasticsearch.addresses"), func(ctx context.Context, log *slog.Logger) error {
-			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, log)
+			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"alertmanager", unless(len(cfg.Alertmanager.Addresses) > 0, "alertmanager.addresses"), func(ctx context.Context, log *slog.Logger) error {
+			return alert.RunAlertmanager(ctx, cfg.Alertmanager, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"webhook", unless(cfg.Webhook.URL != "", "webhook.url"), func(ctx context.Context, log *slog.Logger) error {
+			return alert.RunWebhook(ctx, cfg.Webhook, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"page", unless(cfg.HTTP.Listen != "", "http.listen"), func(ctx context.Context, log *slog.Logger) error {
+			return web.Run(ctx, cfg.Page, cfg.Cluster, b, m.Mux, log)
 		}},
 	}
 }
 
 // Roles lists the roles' names.
 func Roles() (names []string) {
-	for _, r := range roles(config.Config{}, nil) {
+	for _, r := range roles(config.Config{}, nil, nil) {
 		names = append(names, r.name)
 	}
 	return names
@@ -59,10 +75,13 @@ func Roles() (names []string) {
 // Run creates the missing topics and runs the named roles until ctx ends or one
 // of them fails. With no names it runs each role that is configured.
 func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log *slog.Logger) error {
-	chosen, err := choose(roles(cfg, b), names, log)
+	m := monitor.New(func(ctx context.Context) error { return b.Ping(ctx, cfg.Cluster.Tasks()) })
+	b.Register(m.Registry)
+	chosen, err := choose(roles(cfg, b, m), names, log)
 	if err != nil {
 		return err
 	}
+	defer m.Start(ctx, cfg.HTTP.Listen, log)()
 	if err := CreateTopics(ctx, cfg, b, log); err != nil {
 		return err
 	}

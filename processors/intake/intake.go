@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/internal/bus"
 	"laggard/topics"
 )
@@ -30,7 +32,7 @@ type intake struct {
 }
 
 // Run feeds the processors until ctx ends.
-func Run(ctx context.Context, cluster topics.Cluster, b Bus, log *slog.Logger) error {
+func Run(ctx context.Context, cluster topics.Cluster, b Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	in := intake{cluster, b, log}
 	return b.Consume(ctx, cluster.Name("intake"), []string{cluster.Tasks(), cluster.Samples()}, in.handle)
 }

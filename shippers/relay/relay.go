@@ -15,6 +15,7 @@ import (
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"laggard/internal/bus"
@@ -55,7 +56,7 @@ func (c Config) zone() (*time.Location, error) {
 }
 
 // Run relays until ctx ends, and waits out outages and missing topics.
-func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	if err := cfg.Validate(); err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"laggard/internal/secret"
 )
 
 // Config says where the search server is, and how much to keep there.
@@ -15,9 +17,9 @@ type Config struct {
 	// Username is for basic authentication.
 	Username string `yaml:"username"`
 	// Password goes with Username.
-	Password Secret `yaml:"password"`
+	Password secret.Text `yaml:"password"`
 	// APIKey is an Elasticsearch key in its encoded form, used instead of Username.
-	APIKey Secret `yaml:"api_key"`
+	APIKey secret.Text `yaml:"api_key"`
 	// CAFile holds the PEM certificates to trust instead of the system's.
 	CAFile string `yaml:"ca_file"`
 
@@ -70,19 +72,3 @@ func (c Config) urls() ([]*url.URL, error) {
 	}
 	return urls, nil
 }
-
-// Secret is a string that does not show when it is printed, logged or encoded.
-type Secret string
-
-func (s Secret) String() string {
-	if s == "" {
-		return ""
-	}
-	return "(secret)"
-}
-
-// GoString hides the secret from %#v.
-func (s Secret) GoString() string { return s.String() }
-
-// MarshalText hides the secret from JSON, YAML and slog.
-func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }

@@ -31,7 +31,7 @@ func onBothServers(t *testing.T, test func(realRig)) {
 			require.NotEmpty(t, address, "run this through deploy/servers/servers")
 			r := newRig(t, address)
 			if password := os.Getenv("LAGGARD_TEST_" + name + "_PASSWORD"); password != "" {
-				r.cfg.Username, r.cfg.Password = "elastic", Secret(password)
+				r.cfg.Username, r.cfg.Password = "elastic", secret.Text(password)
 			}
 			s, err := connect(r.cfg)
 			require.NoError(t, err)

@@ -63,7 +63,7 @@ func (r *rig) background(run func(context.Context) error) (stop func()) {
 }
 
 func (r *rig) start() (stop func()) {
-	return r.background(func(ctx context.Context) error { return Run(ctx, r.cfg, r.cluster, r.bus, quiet) })
+	return r.background(func(ctx context.Context) error { return Run(ctx, r.cfg, r.cluster, r.bus, nil, quiet) })
 }
 
 func (r *rig) publish(topic string, records ...topics.Record) {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/internal/bus"
 	"laggard/topics"
 )
@@ -24,7 +26,7 @@ const (
 
 // Run stores records until ctx ends, and then returns nil. While the server is
 // away or refuses them, they wait in Kafka.
-func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	server, err := connect(cfg)
 	if err != nil {
 		return fmt.Errorf("elasticsearch: %w", err)

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
+	"laggard/internal/secret"
 	"laggard/topics"
 )
 
@@ -153,7 +154,7 @@ func TestTLSAndAnAPIKeyReachTheServer(t *testing.T) {
 	caFile := filepath.Join(t.TempDir(), "ca.pem")
 	require.NoError(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
 
-	install := func(caFile string, key Secret) error {
+	install := func(caFile string, key secret.Text) error {
 		s, err := connect(Config{Addresses: []string{secure.URL}, CAFile: caFile, APIKey: key})
 		if err != nil {
 			return err

@@ -1,0 +1,7 @@
+package kibana
+
+type Config struct{}
+
+func DefaultConfig() Config { return Config{} }
+
+func (c Config) Validate() error { return nil }

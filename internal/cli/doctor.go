@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type doctorCommand struct{}
+
+func (c *doctorCommand) Run(s *session) error { return errors.ErrUnsupported }

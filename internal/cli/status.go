@@ -1,0 +1,7 @@
+package cli
+
+import "errors"
+
+type statusCommand struct{}
+
+func (c *statusCommand) Run(s *session) error { return errors.ErrUnsupported }
