@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
+	"laggard/internal/secret"
 )
 
 type realRig struct {
