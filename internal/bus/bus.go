@@ -147,3 +147,6 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 	}
 	return ctx.Err() == nil
 }
+
+// dialer is the only way to a broker, for both libraries.
+func (b *Bus) dialer(ctx context.Context) boundDialer { return boundDialer{ctx: ctx} }
