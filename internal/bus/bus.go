@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,12 +26,15 @@ const (
 
 // Bus is safe for concurrent use. It connects when it is first used.
 type Bus struct {
-	cfg Config
-	log *slog.Logger
+	cfg      Config
+	log      *slog.Logger
+	security *security
 	// watchEvery is how often a consumer looks for new partitions.
 	watchEvery time.Duration
 
 	brokerOffset atomic.Pointer[time.Duration]
+	// groups holds the topics that each of this process's consumer groups reads.
+	groups sync.Map
 
 	mu      sync.Mutex
 	clients map[string]client // by topic
@@ -40,7 +42,10 @@ type Bus struct {
 
 // New returns a bus to the brokers in cfg.
 func New(cfg Config, log *slog.Logger) *Bus {
-	return &Bus{cfg: cfg, log: log, watchEvery: 10 * time.Second, clients: map[string]client{}}
+	return &Bus{
+		cfg: cfg, log: log, security: &security{tls: cfg.TLS, sasl: cfg.SASL},
+		watchEvery: 10 * time.Second, clients: map[string]client{},
+	}
 }
 
 // Brokers returns the configured addresses.
@@ -53,6 +58,7 @@ func (b *Bus) Close() {
 	for _, c := range b.clients {
 		c.reset()
 	}
+	b.security.kerberos.forget()
 }
 
 // Sarama returns fresh settings for goka: start at the oldest offset, lose and
@@ -61,7 +67,7 @@ func (b *Bus) Sarama() *sarama.Config {
 	cfg := goka.DefaultConfig()
 	cfg.ClientID = clientID
 	cfg.Version = sarama.V2_3_0_0
-	cfg.Net.DialTimeout = requestTimeout
+	cfg.Net.Proxy.Enable, cfg.Net.Proxy.Dialer = true, b.dialer(context.Background())
 	cfg.Net.MaxOpenRequests = 1
 	cfg.Metadata.Full = false
 	cfg.Metadata.AllowAutoTopicCreation = false
@@ -80,7 +86,10 @@ type client struct {
 }
 
 func (b *Bus) newClient(names ...string) client {
-	transport := &kafka.Transport{ClientID: clientID, MetadataTopics: names, MetadataTTL: time.Minute}
+	transport := &kafka.Transport{
+		Dial: b.security.dial, DialTimeout: requestTimeout,
+		ClientID: clientID, MetadataTopics: names, MetadataTTL: time.Minute,
+	}
 	return client{&kafka.Client{Addr: kafka.TCP(b.cfg.Brokers...), Transport: transport, Timeout: requestTimeout}, transport}
 }
 
@@ -117,28 +126,6 @@ func (c client) partitions(ctx context.Context, topic string) ([]kafka.Partition
 	}
 }
 
-// boundDialer makes connections that close when its context ends. Neither
-// library can otherwise give up a request that a hung broker does not answer.
-type boundDialer struct{ ctx context.Context }
-
-func (d boundDialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: requestTimeout}).DialContext(d.ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return boundConn{conn, context.AfterFunc(d.ctx, func() { _ = conn.Close() })}, nil
-}
-
-type boundConn struct {
-	net.Conn
-	unbind func() bool
-}
-
-func (c boundConn) Close() error {
-	c.unbind()
-	return c.Conn.Close()
-}
-
 // sleep reports whether ctx outlived the pause.
 func sleep(ctx context.Context, pause time.Duration) bool {
 	select {
@@ -147,6 +134,3 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 	}
 	return ctx.Err() == nil
 }
-
-// dialer is the only way to a broker, for both libraries.
-func (b *Bus) dialer(ctx context.Context) boundDialer { return boundDialer{ctx: ctx} }

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"strconv"
@@ -20,10 +21,15 @@ type Config struct {
 	// Retention is how long Kafka keeps a record, and so how long the server
 	// can be down and still catch up.
 	Retention time.Duration `yaml:"retention"`
+
+	TLS  TLS  `yaml:"tls" envPrefix:"TLS_"`
+	SASL SASL `yaml:"sasl" envPrefix:"SASL_"`
 }
 
 // DefaultConfig has no brokers.
-func DefaultConfig() Config { return Config{Partitions: 6, Retention: 24 * time.Hour} }
+func DefaultConfig() Config {
+	return Config{Partitions: 6, Retention: 24 * time.Hour, SASL: SASL{Service: "kafka", KerberosConfig: "/etc/krb5.conf"}}
+}
 
 // Validate names the first setting that cannot work.
 func (c Config) Validate() error {
@@ -41,5 +47,5 @@ func (c Config) Validate() error {
 	case c.Retention < 10*time.Minute:
 		return fmt.Errorf("retention is %s: use at least 10m, since the processors recover from recent records", c.Retention)
 	}
-	return nil
+	return cmp.Or(c.TLS.validate(), c.SASL.validate())
 }

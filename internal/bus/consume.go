@@ -55,7 +55,7 @@ func (b *Bus) Consume(ctx context.Context, group string, topics []string, handle
 	defer cut()
 	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTimeout, cut) })
 
-	m := &member{bus: b, name: group, topics: topics, handle: handle, fail: fail, dialer: boundDialer{wire}}
+	m := &member{bus: b, name: group, topics: topics, handle: handle, fail: fail, dialer: b.dialer(wire)}
 	for ctx.Err() == nil && Retry(ctx, b.log, "join group "+group, func() error { return m.join(ctx) }) == nil {
 		m.stay(ctx)
 	}

@@ -147,7 +147,7 @@ func (r *reader) connect(ctx context.Context) error {
 	}
 	cfg := r.bus.Sarama()
 	cfg.Net.ReadTimeout = requestTimeout
-	cfg.Net.Proxy.Enable, cfg.Net.Proxy.Dialer = true, boundDialer{ctx}
+	cfg.Net.Proxy.Dialer = r.bus.dialer(ctx)
 	leader := partitions[r.partition].Leader
 	r.leader = sarama.NewBroker(net.JoinHostPort(leader.Host, strconv.Itoa(leader.Port)))
 	return r.leader.Open(cfg)

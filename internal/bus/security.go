@@ -1,0 +1,88 @@
+package bus
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+)
+
+// dialTimeout leaves time to try other brokers when one is down.
+const dialTimeout = 3 * time.Second
+
+// security opens every connection, and hands it to kafka-go or sarama already
+// encrypted and logged in. So both have the same mechanisms and the same errors,
+// and a renewed certificate or password counts from the next connection on.
+type security struct {
+	tls      TLS
+	sasl     SASL
+	kerberos kerberosLogin
+	// welcome is set once a broker has answered without a login.
+	welcome atomic.Bool
+}
+
+// dial uses ctx for the opening only.
+func (s *security) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	raw, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
+	conn, err := s.open(ctx, raw, address)
+	if !keep() {
+		err = fmt.Errorf("it took the connection, but the login did not finish: %w", ctx.Err())
+	}
+	if err != nil {
+		_ = raw.Close()
+		return nil, fmt.Errorf("broker %s: %w", address, err)
+	}
+	return conn, nil
+}
+
+func (s *security) open(ctx context.Context, conn net.Conn, address string) (_ net.Conn, err error) {
+	if s.tls.On() {
+		if conn, err = s.tls.handshake(ctx, conn, address); err != nil {
+			return nil, err
+		}
+	}
+	if s.sasl.Mechanism != "" {
+		return conn, s.logIn(ctx, conn, address)
+	}
+	if !s.welcome.Load() {
+		if err := s.greet(conn); err != nil {
+			return nil, err
+		}
+		s.welcome.Store(true)
+	}
+	return conn, nil
+}
+
+// boundDialer makes connections that close when its context ends. Neither
+// library can otherwise give up a request that a hung broker does not answer.
+type boundDialer struct {
+	ctx      context.Context
+	security *security
+}
+
+func (b *Bus) dialer(ctx context.Context) boundDialer { return boundDialer{ctx, b.security} }
+
+func (d boundDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := d.security.dial(d.ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return boundConn{conn, context.AfterFunc(d.ctx, func() { _ = conn.Close() })}, nil
+}
+
+type boundConn struct {
+	net.Conn
+	unbind func() bool
+}
+
+func (c boundConn) Close() error {
+	c.unbind()
+	return c.Conn.Close()
+}
