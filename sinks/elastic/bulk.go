@@ -34,10 +34,10 @@ type result struct {
 	} `json:"error"`
 }
 
-// stored also holds for a conflict: the document is there, or a newer one.
-func (r result) stored() bool {
-	return r.Status == http.StatusOK || r.Status == http.StatusCreated || r.Status == http.StatusConflict
-}
+func (r result) stored() bool { return r.Status == http.StatusOK || r.Status == http.StatusCreated }
+
+// repeated holds if the document is there already, or a newer one.
+func (r result) repeated() bool { return r.Status == http.StatusConflict }
 
 // hopeless holds if the document itself is at fault. A full or closed index
 // also answers 400, but an operator can mend that while the records wait.
@@ -55,6 +55,8 @@ type rejection struct {
 type bulk struct {
 	pending  []document
 	rejected []rejection
+
+	stored, repeated int
 }
 
 // write tries each pending document once. It fails if any is still pending.
@@ -66,6 +68,11 @@ func (b *bulk) write(ctx context.Context, s *server) error {
 	var again []document
 	for i, r := range results {
 		if r.stored() {
+			b.stored++
+			continue
+		}
+		if r.repeated() {
+			b.repeated++
 			continue
 		}
 		doc := b.pending[i]

@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -25,11 +26,12 @@ type document struct {
 type filing struct {
 	cluster        topics.Cluster
 	sampleInterval time.Duration
+	now            time.Time
 }
 
 // attempt stores an attempt's start, and replaces that with its outcome.
-func (f filing) attempt(value []byte) (document, error) {
-	e, err := topics.DecodeTaskEvent(value)
+func (f filing) attempt(m bus.Received) (document, error) {
+	e, err := topics.DecodeTaskEvent(m.Value)
 	if err != nil {
 		return document{}, err
 	}
@@ -45,14 +47,18 @@ func (f filing) attempt(value []byte) (document, error) {
 	default:
 		return document{}, nil
 	}
+	// Like the intake, take nothing from the future. Its index would not expire.
+	if err := cmp.Or(checkStamp(e.Time, m.Time, f.now), checkStamp(e.Start, m.Time, f.now)); err != nil {
+		return document{}, err
+	}
 	e.Cluster = f.cluster
 	return document{index: attempts.index(f.cluster, e.Start), id: e.AttemptID(), version: version, record: e}, nil
 }
 
 // sample gives all of a host's samples in one interval the same id, so the first stands for them.
-func (f filing) sample(value []byte) (document, error) {
-	s, err := topics.DecodeSample(value)
-	if err != nil {
+func (f filing) sample(m bus.Received) (document, error) {
+	s, err := topics.DecodeSample(m.Value)
+	if err := cmp.Or(err, checkStamp(s.Time, m.Time, f.now)); err != nil {
 		return document{}, err
 	}
 	s.Cluster = f.cluster
@@ -61,8 +67,8 @@ func (f filing) sample(value []byte) (document, error) {
 }
 
 // verdict stores all of a suspect's verdicts. Of any other node's it stores the changes, and one a minute.
-func (f filing) verdict(value []byte) (document, error) {
-	v, err := topics.DecodeVerdict(value)
+func (f filing) verdict(m bus.Received) (document, error) {
+	v, err := topics.DecodeVerdict(m.Value)
 	if err != nil || (!v.Suspect && !v.Changed && v.Time.Second() != 0) {
 		return document{}, err
 	}
@@ -70,8 +76,8 @@ func (f filing) verdict(value []byte) (document, error) {
 	return document{index: verdicts.index(f.cluster, v.Time), id: v.ID(), record: v}, nil
 }
 
-func (f filing) incident(value []byte) (document, error) {
-	i, err := topics.DecodeIncident(value)
+func (f filing) incident(m bus.Received) (document, error) {
+	i, err := topics.DecodeIncident(m.Value)
 	if err != nil {
 		return document{}, err
 	}
@@ -80,4 +86,11 @@ func (f filing) incident(value []byte) (document, error) {
 	}
 	i.Cluster = f.cluster
 	return document{index: incidents.name(f.cluster), id: i.ID, version: i.Revision, record: i}, nil
+}
+
+func checkStamp(stamp, arrived, _ time.Time) error {
+	if lead := stamp.Sub(arrived); lead > 30*time.Second {
+		return fmt.Errorf("stamped %v after it arrived", lead)
+	}
+	return nil
 }

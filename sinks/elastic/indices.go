@@ -32,6 +32,8 @@ const (
 	incidents series = "incidents" // one index, which never expires
 )
 
+var allSeries = []series{attempts, samples, verdicts, incidents}
+
 func (s series) name(cluster topics.Cluster) string {
 	return "laggard-" + string(s) + "-" + string(cluster)
 }
@@ -58,6 +60,8 @@ type template struct {
 
 type property struct {
 	Type string `json:"type"`
+	// Properties is how the server gives dotted names back.
+	Properties map[string]property `json:"properties,omitempty"`
 }
 
 func (s series) template(cluster topics.Cluster, shards int) template {
@@ -68,18 +72,14 @@ func (s series) template(cluster topics.Cluster, shards int) template {
 		t.Patterns, settings.Shards = []string{s.name(cluster)}, 1
 	}
 	mappings.Properties = map[string]property{}
-	for _, set := range []fields{sharedFields(), s.fields()} {
-		for kind, names := range set {
-			for _, name := range names {
-				mappings.Properties[name] = property{kind}
-			}
-		}
+	for name, kind := range s.types() {
+		mappings.Properties[name] = property{Type: kind}
 	}
 	return t
 }
 
 func (s *server) installTemplates(ctx context.Context, cluster topics.Cluster, shards int) error {
-	for _, kind := range []series{attempts, samples, verdicts, incidents} {
+	for _, kind := range allSeries {
 		body, err := json.Marshal(kind.template(cluster, shards), json.Deterministic(true))
 		if err != nil {
 			return err
@@ -88,6 +88,15 @@ func (s *server) installTemplates(ctx context.Context, cluster topics.Cluster, s
 		if err := s.do(ctx, request, &struct{}{}); err != nil {
 			return fmt.Errorf("index template %s: %w", request.Name, err)
 		}
+	}
+	// A template reaches only new indices, and the incidents never get one.
+	body, err := json.Marshal(incidents.template(cluster, shards).Template.Mappings)
+	if err != nil {
+		return err
+	}
+	err = s.do(ctx, esapi.IndicesPutMappingRequest{Index: []string{incidents.name(cluster)}, Body: bytes.NewReader(body)}, &struct{}{})
+	if err != nil && !hasStatus(err, http.StatusNotFound) {
+		return fmt.Errorf("mapping of %s: %w", incidents.name(cluster), err)
 	}
 	return nil
 }

@@ -4,6 +4,28 @@ package elastic
 // of both servers has.
 type fields map[string][]string
 
+// Mappings returns each field's type, by the kind of document: attempts,
+// samples, verdicts or incidents.
+func Mappings() map[string]map[string]string {
+	all := map[string]map[string]string{}
+	for _, kind := range allSeries {
+		all[string(kind)] = kind.types()
+	}
+	return all
+}
+
+func (s series) types() map[string]string {
+	types := map[string]string{}
+	for _, set := range []fields{sharedFields(), s.fields()} {
+		for kind, names := range set {
+			for _, name := range names {
+				types[name] = kind
+			}
+		}
+	}
+	return types
+}
+
 func sharedFields() fields {
 	return fields{
 		"date":    {"@timestamp"},
@@ -57,10 +79,11 @@ func (s series) fields() fields {
 		},
 		incidents: {
 			"date": {"event.start", "event.end"},
-			"text": {"message"},
+			"text": {"message", "laggard.incident.advice"},
 			"keyword": {
 				"event.id", "event.action", "laggard.method",
 				"laggard.incident.kind", "laggard.incident.cause", "laggard.incident.causes",
+				"laggard.incident.severity", "laggard.incident.rack",
 			},
 			"long":    {"event.duration"},
 			"integer": {"laggard.incident.revision"},

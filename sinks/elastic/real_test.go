@@ -122,3 +122,36 @@ func TestRealElasticsearchRefusesAWrongPassword(t *testing.T) {
 	require.ErrorContains(t, err, "check username and password")
 	assert.NotContains(t, err.Error(), "sesame")
 }
+
+func TestRealServersAreCheckedAndSetUp(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		status, err := Check(r.Context(), r.cfg, r.cluster)
+		require.NoError(r, err)
+		assert.Contains(r, r.Name(), strings.ToUpper(status.Product))
+		assert.Regexp(r, `^(Elasticsearch|OpenSearch) \d+\.\d+\.\d+ (green|yellow|red)$`, status.Product+" "+status.Version+" "+status.Health)
+		assert.Len(r, status.Stale, 4)
+
+		// An earlier release left these, with fewer fields.
+		name, old := incidents.name(r.cluster), `"mappings":{"properties":{"host.name":{"type":"keyword"}}}`
+		for _, request := range []esapi.Request{
+			esapi.IndicesPutIndexTemplateRequest{Name: name, Body: strings.NewReader(`{"index_patterns":["` + name + `"],"template":{` + old + `}}`)},
+			esapi.IndicesCreateRequest{Index: name},
+		} {
+			require.NoError(r, r.server.do(r.Context(), request, &struct{}{}))
+		}
+		status, err = Check(r.Context(), r.cfg, r.cluster)
+		require.NoError(r, err)
+		assert.Contains(r, status.Stale, name)
+
+		for range 2 {
+			_, err = Setup(r.Context(), r.cfg, r.cluster)
+			require.NoError(r, err)
+		}
+		status, err = Check(r.Context(), r.cfg, r.cluster)
+		require.NoError(r, err)
+		assert.Empty(r, status.Stale)
+		var mapping jsontext.Value
+		require.NoError(r, r.server.do(r.Context(), esapi.IndicesGetMappingRequest{Index: []string{name}}, &mapping))
+		assert.Contains(r, string(mapping), `"rack":{"type":"keyword"}`)
+	})
+}

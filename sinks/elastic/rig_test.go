@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -19,6 +20,7 @@ import (
 const (
 	patience = time.Minute
 	glance   = 20 * time.Millisecond
+	future   = 60 * 365 * 86400 // in seconds
 )
 
 var (
@@ -36,6 +38,7 @@ type rig struct {
 	cfg     Config
 	cluster topics.Cluster
 	bus     *bus.Bus
+	metrics prometheus.Registerer
 }
 
 func newRig(t *testing.T, address string) *rig {
@@ -63,7 +66,7 @@ func (r *rig) background(run func(context.Context) error) (stop func()) {
 }
 
 func (r *rig) start() (stop func()) {
-	return r.background(func(ctx context.Context) error { return Run(ctx, r.cfg, r.cluster, r.bus, nil, quiet) })
+	return r.background(func(ctx context.Context) error { return Run(ctx, r.cfg, r.cluster, r.bus, r.metrics, quiet) })
 }
 
 func (r *rig) publish(topic string, records ...topics.Record) {
@@ -115,12 +118,14 @@ func (r *rig) story() []stored {
 	overMidnight, unended, startMissed := task("a", topics.Succeeded, at(-5), 20), task("b", topics.Started, at(1), 1), task("c", topics.Failed, at(2), 9)
 	r.publish(r.cluster.Tasks(),
 		task("a", topics.Started, at(-5), -5), unended, task("b", topics.Progress, at(1), 4), startMissed, overMidnight,
+		task("from the future", topics.Started, at(future), future), task("starts in the future", topics.Failed, at(future), 21),
 		task("never ran", topics.Killed, time.Time{}, 21), task("", topics.Heartbeat, time.Time{}, 22))
 
 	sample := func(second int) topics.Sample {
 		return topics.Sample{Time: at(second), Cluster: r.cluster, Host: "w1", CPU: topics.CPU{Usage: topics.Known(float64(second) / 100)}}
 	}
-	r.publish(r.cluster.Samples(), sample(7), sample(8), sample(9), sample(10), sample(11), sample(3))
+	r.publish(r.cluster.Samples(), sample(7), sample(8), sample(9), sample(10), sample(11), sample(3),
+		topics.Sample{Time: at(future), Host: "w1"})
 
 	changed, suspect := r.verdict("w1", 65), r.verdict("w2", 70)
 	changed.Changed, suspect.Suspect = true, true
@@ -132,7 +137,7 @@ func (r *rig) story() []stored {
 			Kind: topics.Slow, DetectedAt: at(5), Cause: topics.CauseIO, Reason: "\"}\n{\"delete\":{}}",
 		}
 	}
-	r.publish(r.cluster.Incidents(), incident(1, topics.Opened), incident(3, topics.Resolved), incident(2, topics.Updated))
+	r.publish(r.cluster.Incidents(), incident(1, topics.Opened), incident(3, topics.Withdrawn), incident(2, topics.Updated))
 
 	return []stored{
 		r.in("laggard-attempts-%s-2026.03.14", overMidnight),
@@ -143,7 +148,7 @@ func (r *rig) story() []stored {
 		r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", 60)),
 		r.in("laggard-verdicts-%s-2026.03.15", changed),
 		r.in("laggard-verdicts-%s-2026.03.15", suspect),
-		r.in("laggard-incidents-%s", incident(3, topics.Resolved)),
+		r.in("laggard-incidents-%s", incident(3, topics.Withdrawn)),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,7 +33,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, re
 		return fmt.Errorf("elasticsearch: %w", err)
 	}
 	defer server.close()
-	s := &sink{cfg: cfg, cluster: cluster, server: server, bus: b, log: log}
+	s := &sink{cfg: cfg, cluster: cluster, server: server, bus: b, metrics: newMetrics(reg), log: log}
 
 	// This shows a wrong address or password at once, and not with the first record.
 	if bus.Retry(ctx, log, "reach the search server", func() error { return s.prepare(ctx) }) == nil {
@@ -55,6 +56,7 @@ type sink struct {
 	cluster topics.Cluster
 	server  *server
 	bus     *bus.Bus
+	metrics metrics
 	log     *slog.Logger
 
 	prepared atomic.Bool
@@ -67,7 +69,7 @@ func (s *sink) prepare(ctx context.Context) error {
 	}
 	err := s.server.installTemplates(ctx, s.cluster, s.cfg.Shards)
 	s.prepared.Store(err == nil)
-	return err
+	return s.metrics.count(ctx, err)
 }
 
 func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
@@ -81,6 +83,8 @@ func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
 			return err
 		}
 		rejected = append(rejected, b.rejected...)
+		s.metrics.stored.Add(float64(b.stored))
+		s.metrics.repeated.Add(float64(b.repeated))
 	}
 	if err := s.setAside(ctx, fetch, rejected); err != nil {
 		return err
@@ -92,7 +96,7 @@ func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
 }
 
 func (s *sink) file(fetch bus.Fetch) (docs []document, rejected []rejection) {
-	f := filing{s.cluster, s.cfg.SampleInterval}
+	f := filing{s.cluster, s.cfg.SampleInterval, time.Now()}
 	// The intake reads the shippers' topics too, and has set aside what is wrong in them.
 	rule, report := f.attempt, false
 	switch fetch.Topic {
@@ -104,7 +108,7 @@ func (s *sink) file(fetch bus.Fetch) (docs []document, rejected []rejection) {
 		rule, report = f.incident, true
 	}
 	for _, m := range fetch.Messages {
-		doc, err := rule(m.Value)
+		doc, err := rule(m)
 		switch {
 		case err != nil && report:
 			rejected = append(rejected, rejection{m, err.Error()})
@@ -122,10 +126,10 @@ func (s *sink) write(ctx context.Context, b *bulk) error {
 	}
 	err := b.write(ctx, s.server)
 	// What comes back after an outage may be an empty server, without the templates.
-	if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+	if _, unreachable := errors.AsType[*net.OpError](err); unreachable || hasStatus(err, http.StatusBadGateway) {
 		s.prepared.Store(false)
 	}
-	return err
+	return s.metrics.count(ctx, err)
 }
 
 func (s *sink) setAside(ctx context.Context, fetch bus.Fetch, rejected []rejection) error {
@@ -147,6 +151,7 @@ func (s *sink) setAside(ctx context.Context, fetch bus.Fetch, rejected []rejecti
 	if err := s.bus.Write(ctx, s.cluster.DeadLetters(), letters...); err != nil {
 		return err
 	}
+	s.metrics.rejected.Add(float64(len(rejected)))
 	s.log.Warn("set aside records that cannot be stored", "from", fetch.Topic, "to", s.cluster.DeadLetters(),
 		"count", len(rejected), "first_reason", rejected[0].reason)
 	return nil
@@ -158,7 +163,7 @@ func (s *sink) keepExpiring(ctx context.Context) {
 		if len(deleted) > 0 {
 			s.log.Info("deleted expired indices", "indices", deleted)
 		}
-		if err != nil && ctx.Err() == nil {
+		if s.metrics.count(ctx, err) != nil && ctx.Err() == nil {
 			s.log.Warn("could not delete expired indices, and will try again in an hour", "error", err)
 		}
 		select {

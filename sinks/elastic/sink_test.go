@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,9 +57,32 @@ func TestOnlyTheItemsThatFailedAreSentAgain(t *testing.T) {
 		r.publish(r.cluster.Verdicts(), r.verdict("w1", second))
 		want = append(want, r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", second)))
 	}
+	r.publish(r.cluster.Verdicts(), r.verdict("w1", 60))
+	metrics := prometheus.NewRegistry()
+	r.metrics = metrics
 	r.start()
 	r.awaits(want, m.stored)
-	m.locked(func() { assert.Equal(t, 3+3, m.items) })
+	m.locked(func() { assert.Equal(t, 4+3, m.items) })
+	assert.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Equal(c, map[string]float64{"stored": 3, "repeated": 1, "rejected": 0, "": 3}, counts(c, metrics))
+	}, patience, glance)
+}
+
+// counts returns the documents by their result, and the errors under "".
+func counts(t require.TestingT, metrics prometheus.Gatherer) map[string]float64 {
+	families, err := metrics.Gather()
+	require.NoError(t, err)
+	all := map[string]float64{}
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			result := ""
+			for _, label := range metric.GetLabel() {
+				result = label.GetValue()
+			}
+			all[result] = metric.GetCounter().GetValue()
+		}
+	}
+	return all
 }
 
 func TestNothingIsCommittedWhileTheServerRefuses(t *testing.T) {
