@@ -2,30 +2,42 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
-	"os"
-	"time"
 )
 
-func conduct(ctx context.Context, opts options, runs []run) error {
+// conduct builds the cluster inside the sandbox, and carries out the runs. It
+// stops nothing at the end, because the sandbox does.
+func conduct(ctx context.Context, opts options, runs []run) (err error) {
 	l := lab{options: opts}
-	l.groups, _ = labCgroups()
-	l.javaHome, _ = findJavaHome()
-	if err := l.buildMachine(ctx); err != nil { return err }
-	slog.Info("start")
-	if err := l.startHadoop(ctx); err != nil { return err }
-	slog.Info("up")
-	// dev: each line of the fifo is a run
-	for {
-		b, err := os.ReadFile("/tmp/lab-cmd")
-		if err != nil { time.Sleep(time.Second); continue }
-		os.Remove("/tmp/lab-cmd")
-		name := string(b[:len(b)-1])
-		slog.Info("begin", "n", name)
-		if name == "spark" { slog.Info("end", "e", l.do(ctx, "spark", l.sparkCommand()...)); continue }
-		l.do(ctx, "rm", l.hadoop("fs.FsShell", "-rm", "-r", "-f", "/out")...)
-		slog.Info("end", "e", l.do(ctx, "job", l.jobCommand(run{job: name, late: true, passes: 1})...))
+	if l.groups, err = labCgroups(); err != nil {
+		return err
 	}
+	if l.javaHome, err = findJavaHome(); err != nil {
+		return err
+	}
+	if err := l.buildMachine(ctx); err != nil {
+		return err
+	}
+	slog.Info("starting Hadoop and Kafka", "logs", l.cache.logs())
+	if err := l.startHadoop(ctx); err != nil {
+		return err
+	}
+	p, err := l.startPipeline(ctx)
+	if err != nil {
+		return err
+	}
+	for _, r := range runs {
+		carryOut := l.record
+		switch r.job {
+		case spark:
+			carryOut = l.checkSpark
+		case overhead:
+			carryOut = l.measureOverhead
+		}
+		if err := carryOut(ctx, r, p); err != nil {
+			return fmt.Errorf("run %s: %w", r.name, err)
+		}
+	}
+	return nil
 }
-type recordings string
-func (recordings) names() ([]string, error) { return nil, nil }

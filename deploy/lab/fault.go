@@ -24,7 +24,7 @@ func (l lab) inject(ctx context.Context, f fault, host string) (*process, error)
 		cpuFault:    strings.Fields("stress-ng --cpu 4"),
 		memoryFault: {l.cache.work(balloonName), string(l.groups.child(host).memory)},
 		// Each write of a task queues behind these.
-		ioFault: strings.Fields("stress-ng --hdd 12 --hdd-bytes 192m --hdd-write-size 4m --hdd-opts direct,wr-seq"),
+		ioFault: strings.Fields("stress-ng --hdd 7 --hdd-bytes 64m --hdd-write-size 1m --hdd-opts direct,wr-seq"),
 	}
 	return l.start(ctx, host, "fault", commands[f]...)
 }
@@ -38,7 +38,7 @@ const balloonName = "memory-hog"
 // have one killed, and one that keeps touching its memory is a CPU fault.
 func balloon(memory cgroup) error {
 	const (
-		spare = 24 << 20
+		spare = 28 << 20
 		step  = 2 << 20
 	)
 	var held [][]byte

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path"
 	"strconv"
 	"strings"
@@ -13,7 +12,8 @@ import (
 )
 
 const (
-	splits     = 50
+	fullInput  = 50 // splits
+	shortInput = 20
 	splitBytes = 100 * 512 * 60 // whole TeraSort rows and whole checksum chunks
 )
 
@@ -31,7 +31,7 @@ func (l lab) startHadoop(ctx context.Context) error {
 	if err := l.startDaemons(ctx); err != nil {
 		return err
 	}
-	if err := l.loadInput(ctx); err != nil {
+	if err := l.loadInput(ctx, fullInput); err != nil {
 		return err
 	}
 	if !l.hasClassArchive() {
@@ -41,7 +41,7 @@ func (l lab) startHadoop(ctx context.Context) error {
 	}
 	var errs []error
 	for _, host := range workers() {
-		errs = append(errs, l.limitWorker(host))
+		errs = append(errs, l.refreshWorker(ctx, host))
 	}
 	return errors.Join(errs...)
 }
@@ -74,13 +74,14 @@ func (l lab) startDaemons(ctx context.Context) error {
 	})
 }
 
-// count says how often a log holds text. One that is not there yet holds none.
+// count says how often a log holds text.
 func count(log, text string) int {
-	content, _ := os.ReadFile(log)
-	return strings.Count(string(content), text)
+	return strings.Count(string(readSoFar(log)), text)
 }
 
-func (l lab) loadInput(ctx context.Context) error {
+// loadInput fills /text-N and /tera-N, where N is the number of splits.
+func (l lab) loadInput(ctx context.Context, splits int) error {
+	folder := fmt.Sprint("text-", splits)
 	random := rand.New(rand.NewPCG(1, 1))
 	words := make([]string, 30_000)
 	for i := range words {
@@ -95,29 +96,36 @@ func (l lab) loadInput(ctx context.Context) error {
 			}
 			text.WriteByte('\n')
 		}
-		if err := writeFile(l.cache.work(master, "text", strconv.Itoa(i)), text.String()); err != nil {
+		if err := writeFile(l.cache.work(master, folder, strconv.Itoa(i)), text.String()); err != nil {
 			return err
 		}
 	}
-	if err := l.do(ctx, "put", l.hadoop("fs.FsShell", "-put", "text", "/text")...); err != nil {
+	if err := l.do(ctx, "put", l.hadoop("fs.FsShell", "-put", folder, "/")...); err != nil {
 		return err
 	}
 	return l.do(ctx, "teragen", l.hadoop("examples.terasort.TeraGen", "-Dmapreduce.framework.name=local",
-		fmt.Sprint("-Ddfs.blocksize=", splitBytes), strconv.Itoa(splits*splitBytes/100), "/tera")...)
+		fmt.Sprint("-Ddfs.blocksize=", splitBytes), strconv.Itoa(splits*splitBytes/100), fmt.Sprint("/tera-", splits))...)
 }
 
 // jobCommand submits the run's job and waits for it.
-func (l lab) jobCommand(r run) []string {
-	class, input := "examples.WordCount", "/text"
-	if r.job == teraSort {
-		class, input = "examples.terasort.TeraSort", "/tera"
+func (l lab) jobCommand(r run, splits int) []string {
+	class, input, last := "examples.WordCount", "/text-", []string{"/out"}
+	switch r.job {
+	case teraSort:
+		class, input = "examples.terasort.TeraSort", "/tera-"
+	case grep:
+		class, last = "examples.Grep", append(last, "a[a-z]+")
 	}
-	var args []string
+	args := []string{"-Dmapreduce.client.progressmonitor.pollinterval=250"}
 	if r.late {
 		args = append(args, "-Dmapreduce.job.reduce.slowstart.completedmaps=1")
 	}
 	for range r.passes {
-		args = append(args, input)
+		args = append(args, fmt.Sprint(input, splits))
 	}
-	return l.hadoop(class, append(args, "/out")...)
+	return l.hadoop(class, append(args, last...)...)
+}
+
+func (l lab) removeOutput(ctx context.Context) error {
+	return l.do(ctx, "remove", l.hadoop("fs.FsShell", "-rm", "-r", "-f", "/out")...)
 }

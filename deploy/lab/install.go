@@ -13,7 +13,6 @@ import (
 
 const (
 	hadoopVersion = "3.4.2"
-	kafkaVersion  = "4.4.0"
 	sparkVersion  = "4.3.0"
 )
 
@@ -21,7 +20,6 @@ const (
 type cache string
 
 func (c cache) hadoop() string { return filepath.Join(string(c), "hadoop-"+hadoopVersion) }
-func (c cache) kafka() string  { return filepath.Join(string(c), "kafka-"+kafkaVersion) }
 func (c cache) spark() string  { return filepath.Join(string(c), "pyspark-"+sparkVersion) }
 
 // logs holds every server's and container's output until the lab next starts.
@@ -73,10 +71,7 @@ func (c cache) install(ctx context.Context, withSpark bool) error {
 	if err != nil {
 		return err
 	}
-	err = once(c.kafka(), func(dir string) error {
-		return maven(ctx, dir, dependency("org.apache.kafka", "kafka_2.13", kafkaVersion), dependency("org.slf4j", "slf4j-simple", "1.7.36"))
-	})
-	if err != nil || !withSpark {
+	if err := execute(ctx, serversScript, "install", "kafka"); err != nil || !withSpark {
 		return err
 	}
 	return once(c.spark(), func(dir string) error {

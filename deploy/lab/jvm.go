@@ -78,7 +78,7 @@ func writePathJar(dir string) error {
 // ApplicationMaster and tasks loaded.
 func (l lab) buildClassArchive(ctx context.Context) error {
 	slog.Info("archiving Hadoop's classes, once")
-	err := l.do(ctx, "warm-up", l.hadoop("examples.WordCount", "-Dmapreduce.job.reduces=1", "/text/0", "/warm-up")...)
+	err := l.do(ctx, "warm-up", l.hadoop("examples.WordCount", "-Dmapreduce.job.reduces=1", fmt.Sprintf("/text-%d/0", fullInput), "/warm-up")...)
 	if err != nil {
 		return err
 	}

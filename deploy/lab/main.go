@@ -18,6 +18,7 @@ type options struct {
 	laggard string
 	out     recordings
 	cache   cache
+	watch   bool
 	names   []string
 }
 
@@ -66,6 +67,7 @@ func parseOptions() (options, error) {
 	laggard := flag.String("laggard", "bin/laggard", "the `binary` under test")
 	out := flag.String("out", "deploy/lab/recordings", "the `folder` of recordings")
 	dir := flag.String("cache", filepath.Join(caches, "laggard", "lab"), "the `folder` for downloads and the servers' logs")
+	watch := flag.Bool("watch", false, "start no laggard serve, and open Kafka on "+broker+" for your own")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, "Usage: lab [flags] [RUN...]\n\nRUN is ", runNames, ". The default is all.\n\n")
 		flag.PrintDefaults()
@@ -76,5 +78,5 @@ func parseOptions() (options, error) {
 			return options{}, err
 		}
 	}
-	return options{*laggard, recordings(*out), cache(*dir), flag.Args()}, nil
+	return options{*laggard, recordings(*out), cache(*dir), *watch, flag.Args()}, nil
 }

@@ -106,10 +106,20 @@ func (l lab) buildWorker(ctx context.Context, host string) error {
 	return nil
 }
 
-func (l lab) limitWorker(host string) error {
+// refreshWorker reads Hadoop into the worker's page cache, and then sets its
+// limits. With a cold cache its first maps would take twice as long.
+func (l lab) refreshWorker(ctx context.Context, host string) error {
 	var stat unix.Stat_t
 	if err := unix.Stat(l.cache.work(host), &stat); err != nil {
 		return fmt.Errorf("the disk of %s: %w", host, err)
 	}
-	return l.groups.child(host).limit(fmt.Sprintf("%d:%d", unix.Major(stat.Dev), unix.Minor(stat.Dev)))
+	group, disk := l.groups.child(host), fmt.Sprintf("%d:%d", unix.Major(stat.Dev), unix.Minor(stat.Dev))
+	if err := group.blkio.set("blkio.throttle.read_bps_device", disk+" 0"); err != nil {
+		return err
+	}
+	reader, err := l.start(ctx, host, "refresh", "sh", "-c", "cat "+classArchive+" lib/* >/dev/null")
+	if err != nil {
+		return err
+	}
+	return errors.Join(reader.wait(), group.limit(disk))
 }

@@ -9,9 +9,13 @@ import (
 const (
 	wordCount = "wordcount"
 	teraSort  = "terasort"
-	spark     = "spark"
+	grep      = "grep"
 
-	runNames = "a number from 01 to 31, all, healthy, recovery, cpu, memory, io, wordcount, terasort or spark"
+	// These two are checks, and record nothing.
+	spark    = "spark"
+	overhead = "overhead"
+
+	runNames = "a number from 01 to 31, all, healthy, recovery, cpu, memory, io, wordcount, terasort, spark or overhead"
 )
 
 // run is one job, with at most one fault.
@@ -27,7 +31,7 @@ type run struct {
 	liftPercent int // 0 leaves the fault until the job ends
 }
 
-func (r run) maps() int { return r.passes * splits }
+func (r run) maps() int { return r.passes * fullInput }
 
 func (r run) jobName() string {
 	if r.late {
@@ -62,9 +66,9 @@ func plan() []run {
 func (r run) answersTo(name string) bool {
 	switch name {
 	case "all":
-		return r.job != spark
+		return r.passes > 0
 	case "healthy":
-		return r.job != spark && r.fault == ""
+		return r.passes > 0 && r.fault == ""
 	case "recovery":
 		return r.liftPercent > 0
 	}
@@ -76,7 +80,7 @@ func choose(names []string, recorded []string) ([]run, error) {
 	if len(names) == 0 {
 		names = []string{"all"}
 	}
-	known := append(plan(), run{name: spark, job: spark})
+	known := append(plan(), run{name: spark, job: spark}, run{name: overhead, job: overhead})
 	var chosen []run
 	for _, name := range names {
 		found := false

@@ -50,6 +50,14 @@ func sandbox(ctx context.Context, opts options, runs []run) (err error) {
 	cmd.Env = append(os.Environ(), sandboxVariable+"=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is ours to handle
+	if opts.watch {
+		socket, err := listenOutside()
+		if err != nil {
+			return err
+		}
+		defer socket.Close()
+		cmd.ExtraFiles = []*os.File{socket}
+	}
 	err = cmd.Run()
 	switch {
 	case ctx.Err() != nil:

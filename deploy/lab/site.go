@@ -26,7 +26,7 @@ func (l lab) configure(host string) error {
 		},
 		"hdfs": {
 			"dfs.replication":                    "2",
-			"dfs.blocksize": "8m",
+			"dfs.blocksize":                      "8m",
 			"dfs.client.use.datanode.hostname":   "true",
 			"dfs.datanode.use.datanode.hostname": "true",
 			"dfs.datanode.hostname":              host,

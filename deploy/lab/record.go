@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+// record runs one job with its fault, and adds it to the recordings.
+func (l lab) record(ctx context.Context, r run, p *pipeline) error {
+	slog.Info("starting", "run", r.name, "job", r.jobName(), "fault", r.fault, "host", r.host, "at_percent", r.atPercent)
+	began := time.Now()
+	if err := l.removeOutput(ctx); err != nil {
+		return err
+	}
+	var (
+		hog   *process
+		fault period
+		job   *job
+		err   error
+	)
+	if r.fault == "" || r.atPercent > 0 {
+		if job, err = l.submit(ctx, l.jobCommand(r, fullInput)); err != nil {
+			return err
+		}
+		if err := job.awaitMaps(ctx, r.maps()*r.atPercent/100); err != nil {
+			return err
+		}
+	}
+	if r.fault != "" {
+		fault.from = time.Now()
+		if hog, err = l.inject(ctx, r.fault, r.host); err != nil {
+			return err
+		}
+	}
+	if job == nil {
+		if job, err = l.submit(ctx, l.jobCommand(r, fullInput)); err != nil {
+			return err
+		}
+	}
+	if r.liftPercent > 0 {
+		if err := errors.Join(job.awaitMaps(ctx, r.maps()*r.liftPercent/100), hog.stop(ctx)); err != nil {
+			return err
+		}
+		fault.until, hog = time.Now(), nil
+	}
+	if err := job.finish(ctx); err != nil {
+		return err
+	}
+	whole := period{began, time.Now()}
+	if hog != nil {
+		if err := hog.stop(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.awaitSamples(ctx, whole.until); err != nil {
+		return err
+	}
+	if r.fault == memoryFault { // or it would slow the next run too
+		if err := l.refreshWorker(ctx, r.host); err != nil {
+			return err
+		}
+	}
+	return l.keep(r, fault, job.amLog(), p.samplesIn(whole))
+}
+
+func (l lab) keep(r run, fault period, amLog, samples []byte) error {
+	attempts, err := mapAttempts(string(amLog))
+	if err != nil {
+		return err
+	}
+	row := truthRow(r, fault, attempts)
+	if err := l.out.add(r.name, row, bytes.ReplaceAll(amLog, []byte(l.cache), []byte("/lab")), samples); err != nil {
+		return err
+	}
+	slog.Info("recorded", "truth", row)
+	return nil
+}
