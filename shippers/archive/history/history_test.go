@@ -115,6 +115,22 @@ func TestAHistoryThatIsCutOffIsReadUpToTheCut(t *testing.T) {
 	}
 }
 
+func TestJoinedHistoriesStaySeparateJobs(t *testing.T) {
+	asJSON, binary := jsonHistory(jhistEvents()), binaryHistory(t, jhistEvents())
+	for _, one := range []string{asJSON, binary} {
+		alone, _, _ := events(JHist, one)
+		other, _, _ := events(JHist, strings.ReplaceAll(one, "_7_1_", "_7_2_"))
+		joined, warnings, err := events(JHist, one+strings.ReplaceAll(one, "_7_1_", "_7_2_"))
+		require.NoError(t, err)
+		assert.Empty(t, warnings)
+		assert.Equal(t, slices.Concat(alone, other), joined)
+	}
+	for _, mixed := range []string{asJSON + binary, binary + asJSON} {
+		_, _, err := events(JHist, mixed)
+		assert.ErrorContains(t, err, "give them as separate files")
+	}
+}
+
 func TestAnUberJobsHistoryTellsOfNoAttempt(t *testing.T) {
 	assert.Empty(t, told(t, JHist, strings.Replace(jsonHistory(jhistEvents()), `"uberized":false`, `"uberized":true`, 1)))
 }
@@ -143,6 +159,12 @@ func TestAnEventLogTellsOfTasksTheirInputAndLostNodes(t *testing.T) {
 		"30 started 2_tid_2 a", "35 failed 2_tid_2 a fetch_failed", "40 started 2_tid_3 a", "45 killed 2_tid_3 a lost_race",
 		"50 started 2_tid_4 a", "55 killed 2_tid_4 a node_lost", "56 node_lost a", "56 source_ended",
 	}, told(t, Spark, sparkLog()))
+}
+
+func TestAnEventLogsKeysMayComeInAnyOrder(t *testing.T) {
+	moved := strings.ReplaceAll(sparkLog(), `{"Event":`, `{"Cluster": "`+strings.Repeat("x", 100)+`", "Event": `)
+	assert.True(t, IsSpark([]byte(moved)))
+	assert.Equal(t, told(t, Spark, sparkLog()), told(t, Spark, moved))
 }
 
 func TestADamagedEventCostsOnlyItself(t *testing.T) {

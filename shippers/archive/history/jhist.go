@@ -1,26 +1,13 @@
 package history
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"strings"
 	"time"
 
-	"github.com/twmb/avro"
-
-	"laggard/shippers/archive/text"
 	"laggard/shippers/logs"
 	"laggard/topics"
 )
-
-// IsJHist reports whether a file that begins with head is a MapReduce job history.
-func IsJHist(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("Avro-Json")) || bytes.HasPrefix(head, []byte("Avro-Binary"))
-}
 
 // A jhistEvent takes what is needed from each of the schema's records.
 type jhistEvent struct {
@@ -65,84 +52,13 @@ func (c *jhistCounters) get(name string) int64 {
 	return 0
 }
 
-// JHist reads a job history. Events that it cannot read are reported to warn.
-func JHist(lines *text.Lines, warn func(string)) ([]*Job, error) {
-	encoding, _ := lines.In.ReadSlice('\n')
-	binary := bytes.HasPrefix(encoding, []byte("Avro-Binary"))
-	line, err := lines.In.ReadSlice('\n')
-	if errors.Is(err, io.EOF) {
-		warn("it is cut off before its first event")
-		return nil, nil
-	}
-	var schema *avro.Schema
-	if err == nil {
-		schema, err = avro.Parse(string(line))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("line 2 is not a job history's Avro schema; copy the file again: %w", err)
-	}
-	h := &jhist{index: map[string]int{}}
-	if binary {
-		err = h.readBinary(schema, lines.In, warn)
-	} else {
-		err = h.readJSON(schema, lines, warn)
-	}
-	if err != nil || h.uber {
-		return nil, err
-	}
-	h.Source = cmp.Or(h.Source, h.ID)
-	h.AwaitMaps(h.maps)
-	return []*Job{&h.Job}, nil
-}
-
+// jhist is one job, as far as its history has been read.
 type jhist struct {
 	Job
 	index  map[string]int // into Attempts
 	maps   int
 	uber   bool
 	latest int64 // the latest time that any event has named
-}
-
-func (h *jhist) readJSON(schema *avro.Schema, lines *text.Lines, warn func(string)) error {
-	var bad damage
-	lines.Number = 2
-	for line := range lines.All() {
-		// The events of tasks repeat their attempts' counters, and are not worth decoding.
-		if kind := line[:min(len(line), 64)]; !containsAny(kind, "_ATTEMPT_", "AM_STARTED", "JOB_INITED") {
-			continue
-		}
-		var e jhistEvent
-		if bad.note(lines, schema.DecodeJSON(line, &e, avro.SkipUnknown())) {
-			h.add(&e)
-		}
-	}
-	bad.report(warn)
-	return lines.Err
-}
-
-// readBinary reads on whenever an event fails, since none states its length.
-func (h *jhist) readBinary(schema *avro.Schema, in *bufio.Reader, warn func(string)) error {
-	var window bytes.Buffer
-	for events := 0; ; {
-		var e jhistEvent
-		rest, err := schema.Decode(window.Bytes(), &e, avro.SkipUnknown())
-		if used := window.Len() - len(rest); err == nil && used > 0 {
-			window.Next(used)
-			h.add(&e)
-			events++
-			continue
-		}
-		n, readErr := io.CopyN(&window, in, int64(max(window.Len(), text.HeadSize)))
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
-		}
-		if n == 0 || window.Len() > logs.MaxLine {
-			if window.Len() > 0 {
-				warn(fmt.Sprintf("all after event %d, where it is cut off or damaged", events))
-			}
-			return nil
-		}
-	}
 }
 
 func (h *jhist) add(e *jhistEvent) {

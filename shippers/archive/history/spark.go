@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -14,7 +15,7 @@ import (
 	"laggard/topics"
 )
 
-var sparkHead = regexp.MustCompile(`^\s*\{\s*"Event"\s*:`)
+var sparkHead = regexp.MustCompile(`^\s*\{(?:.*,)?\s*"Event"\s*:`)
 
 // IsSpark reports whether a file that begins with head is a Spark event log.
 func IsSpark(head []byte) bool { return sparkHead.Match(head) }
@@ -71,7 +72,7 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 	var bad damage
 	for line := range lines.All() {
 		// Query plans make up most of a log, and are not worth decoding.
-		if !containsAny(line[:min(len(line), 64)], "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
+		if !containsAny(sparkKind(line), "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
 			"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerApplicationStart") {
 			continue
 		}
@@ -87,6 +88,13 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 	}
 	bad.report(warn)
 	return jobs, lines.Err
+}
+
+// sparkKind returns the text that names a line's event. Spark writes it first,
+// but a tool that redacts a log may sort its keys.
+func sparkKind(line []byte) []byte {
+	_, kind, _ := bytes.Cut(line, []byte(`"Event"`))
+	return kind[:min(len(kind), 64)]
 }
 
 type sparkApp struct {

@@ -21,9 +21,10 @@ const titleRows = 30
 
 var (
 	// openQuote finds a last cell that opens a quote and does not close it.
-	openQuote = regexp.MustCompile(`(^|[,;\t|]) *"([^"]|"")*$`)
-	thousands = regexp.MustCompile(`^\d{1,3}([,. '\x{a0}\x{202f}]\d{3})+$`)
-	notDigit  = regexp.MustCompile(`\D`)
+	openQuote  = regexp.MustCompile(`(^|[,;\t|]) *"([^"]|"")*$`)
+	thousands  = regexp.MustCompile(`^\d{1,3}([,. '\x{a0}\x{202f}]\d{3})+$`)
+	scientific = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?0?(\d+)$`)
+	notDigit   = regexp.MustCompile(`\D`)
 )
 
 // ErrColumns is wrapped by the error for a header that lacks a column.
@@ -155,8 +156,15 @@ func locate(line []byte, required, optional []string) (h header, columns []int, 
 
 // whole reads a count, with or without marks between its thousands.
 func whole(cell string) (int64, error) {
+	if n, err := strconv.ParseInt(cell, 10, 64); err == nil && n >= 0 {
+		return n, nil
+	}
 	if thousands.MatchString(cell) {
 		cell = notDigit.ReplaceAllString(cell, "")
+	}
+	// An exponent is fine if it drops no digit.
+	if m := scientific.FindStringSubmatch(cell); m != nil && m[3] == strconv.Itoa(len(m[2])) {
+		cell = m[1] + m[2]
 	}
 	n, err := strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64)
 	if err != nil || n < 0 {

@@ -150,7 +150,7 @@ func TestCountersBecomeRatesAndAResetIsUnknown(t *testing.T) {
 }
 
 func TestACountMayHaveItsThousandsMarkedButNotBeRounded(t *testing.T) {
-	for cell, want := range map[string]int64{"1,234": 1234, "1.234.567": 1234567, "1\u00a0234": 1234, "41.0": 41} {
+	for cell, want := range map[string]int64{"1,234": 1234, "1.234.567": 1234567, "1\u00a0234": 1234, "41.0": 41, "2.2139E+04": 22139} {
 		got, err := whole(cell)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
