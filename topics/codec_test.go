@@ -56,6 +56,7 @@ var (
 		Kind: topics.Slow, DetectedAt: noon, ResolvedAt: noon.Add(time.Hour), Slowdown: 2.4,
 		Cause: topics.CauseIO, Causes: []topics.Cause{topics.CauseIO, topics.CauseCPU},
 		Reason: "worker-3 runs tasks 2.4x slower than 4 peers; disk sdb is 98% busy (peers 12%)",
+		Rack:   "/rack-7", Advice: "Check disk sdb on worker-3.",
 	}
 	exampleDeadLetter = topics.DeadLetter{
 		Time: noon, Cluster: "prod", Topic: "laggard.prod.samples", Partition: 2, Offset: 81,

@@ -5,7 +5,6 @@ package intake
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -14,10 +13,6 @@ import (
 	"laggard/internal/bus"
 	"laggard/topics"
 )
-
-// ahead is how far a record's stamp may be past its arrival. A later one
-// would close every window up to it, and leave all other sources late.
-const ahead = 30 * time.Second
 
 // Bus is what the intake needs of Kafka.
 type Bus interface {
@@ -83,7 +78,7 @@ func decode[R any](ctx context.Context, in intake, f bus.Fetch, parse func([]byt
 	for _, m := range f.Messages {
 		record, err := parse(m.Value)
 		if records = append(records, record); err == nil {
-			err = checkStamp(stamp(&records[len(records)-1]), m.Time, now)
+			err = topics.CheckStamp(stamp(&records[len(records)-1]), m.Time, now)
 		}
 		if err == nil {
 			continue
@@ -103,18 +98,6 @@ func decode[R any](ctx context.Context, in intake, f bus.Fetch, parse func([]byt
 	}
 	in.log.Warn("set records aside", "from", f.Topic, "to", in.cluster.DeadLetters(), "count", len(letters), "first_reason", first)
 	return records, in.bus.Write(ctx, in.cluster.DeadLetters(), letters...)
-}
-
-// checkStamp refuses a record from the future. Unless its topic has the broker
-// stamp it, the arrival time is the sender's own word, hence the look at now.
-func checkStamp(stamp, arrived, now time.Time) error {
-	if arrived.Sub(now) > 2*ahead || arrived.Unix() <= 0 {
-		arrived = now
-	}
-	if lead := stamp.Sub(arrived); lead > ahead {
-		return fmt.Errorf("stamped %v after it arrived: check its sender's clock and time zone", lead.Round(time.Second))
-	}
-	return nil
 }
 
 // send writes records as one batch, or as several if they are too many for one.

@@ -61,6 +61,7 @@ func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, log *slog.Log
 	config := b.Sarama()
 	// Steps wait for their output, so it must not wait for company.
 	config.Producer.Flush.Frequency, config.Producer.Flush.Bytes = 0, 0
+	config.Metadata.Full = true // goka's topic manager finds no broker without it
 	topicConfig := goka.NewTopicManagerConfig()
 	topicConfig.NoCreate = true
 	processor, err := goka.NewProcessor(b.Brokers(), goka.DefineGroup(goka.Group(p.Input), edges...),
