@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // a container may have no zone files
 
 	"laggard/shippers/host"
 )

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"hash/maphash"
-	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -25,7 +24,6 @@ const (
 type assembler struct {
 	zone     *time.Location
 	disorder time.Duration
-	log      *slog.Logger
 	seed     maphash.Seed
 
 	progress  [2][]time.Time // how far each partition of the two inputs has been gathered
@@ -34,9 +32,6 @@ type assembler struct {
 	heldBytes int
 	files     map[string]*file
 	nodes     map[string]*node
-
-	late   int
-	warned time.Time
 }
 
 type heldBatch struct {
@@ -47,10 +42,12 @@ type heldBatch struct {
 type output struct {
 	events  []topics.TaskEvent
 	samples []topics.Sample
+	late    int  // lines that came after their place was passed
+	forced  bool // the wait for a partition was given up
 }
 
-func newAssembler(zone *time.Location, disorder time.Duration, log *slog.Logger) *assembler {
-	return &assembler{zone: zone, disorder: disorder, log: log, seed: maphash.MakeSeed(), files: map[string]*file{}, nodes: map[string]*node{}}
+func newAssembler(zone *time.Location, disorder time.Duration) *assembler {
+	return &assembler{zone: zone, disorder: disorder, seed: maphash.MakeSeed(), files: map[string]*file{}, nodes: map[string]*node{}}
 }
 
 // add takes the batch at an offset of the relay topic, and returns what is ready.
@@ -78,12 +75,15 @@ func (a *assembler) add(b batch, offset int64) output {
 		a.held, a.heldBytes = append(a.held, heldBatch{b.Through, size}), a.heldBytes+size
 	}
 
-	due := a.gathered(b).Add(-a.disorder)
+	// Steps fall on fixed times, so a second reading never releases more than
+	// the first did by the same offset, wherever it began.
+	due := a.gathered(b).Add(-a.disorder).Truncate(stepEvery)
 	if a.heldBytes > maxHeldBytes {
-		a.log.Warn("a partition of the relay's input is too far behind to wait for, so some lines may be read out of order")
-		return a.step(b.Through)
+		out := a.step(b.Through)
+		out.forced = true
+		return out
 	}
-	if due.Sub(a.due) < stepEvery {
+	if !due.After(a.due) {
 		return output{}
 	}
 	a.due = due
@@ -110,7 +110,7 @@ func (a *assembler) gathered(b batch) time.Time {
 func (a *assembler) step(due time.Time) (out output) {
 	for name, f := range a.files {
 		events, late := f.release(due)
-		out.events, a.late = append(out.events, events...), a.late+late
+		out.events, out.late = append(out.events, events...), out.late+late
 		quiet := due.Sub(f.waiting.heard)
 		if f.parser != nil && quiet > quietSource {
 			out.events = append(out.events, f.parser.End()...)
@@ -133,10 +133,6 @@ func (a *assembler) step(due time.Time) (out output) {
 		a.heldBytes -= b.bytes
 		return true
 	})
-	if a.late > 0 && due.Sub(a.warned) >= time.Minute {
-		a.log.Warn("log lines came too late to be put in order, and attempts may be missed: raise disorder", "lines", a.late, "disorder", a.disorder)
-		a.late, a.warned = 0, due
-	}
 	return out
 }
 
@@ -152,4 +148,14 @@ func (a *assembler) resumeAt(next int64) int64 {
 		next = n.waiting.oldest(next)
 	}
 	return next
+}
+
+// running counts the logs that are recognised and have not ended.
+func (a *assembler) running() (n int) {
+	for _, f := range a.files {
+		if f.parser != nil && f.parser.Format() != "" {
+			n++
+		}
+	}
+	return n
 }

@@ -22,18 +22,26 @@ const (
 
 // A batch is what one fetch from one input partition held.
 type batch struct {
+	progress
+	records
+}
+
+type progress struct {
 	Input, Partition, Partitions int
 	// Through is when its records had reached Kafka. Unless More of the fetch
 	// follows, all of the partition's earlier records have been passed on.
-	Through  time.Time
-	More     bool
+	Through time.Time
+	More    bool
+}
+
+type records struct {
 	Lines    []line
 	Readings []reading
 }
 
 func (l line) size() int { return len(l.File) + len(l.Text) + 64 }
 
-func (r reading) size() int { return len(r.Host) + readingBytes }
+func (r reading) size() int { return len(r.Host) + len(r.device()) + readingBytes }
 
 func (b batch) size() (n int) {
 	for _, l := range b.Lines {
@@ -58,22 +66,32 @@ func (b batch) split() (parts []batch) {
 	return parts
 }
 
-func cut[R interface{ size() int }](records []R) (head, rest []R) {
+func cut[R interface{ size() int }](all []R) (head, rest []R) {
 	n := 0
-	for size := 0; n < len(records) && size < batchBytes; n++ {
-		size += records[n].size()
+	for size := 0; n < len(all) && size < batchBytes; n++ {
+		size += all[n].size()
 	}
-	return records[:n], records[n:]
+	return all[:n], all[n:]
 }
 
 func (b batch) encode() ([]byte, error) {
 	var buffer bytes.Buffer
-	err := gob.NewEncoder(&buffer).Encode(b)
+	encoder := gob.NewEncoder(&buffer)
+	err := encoder.Encode(b.progress)
+	// Most batches are empty, and gob would spend kilobytes on describing their records.
+	if err == nil && b.size() > 0 {
+		err = encoder.Encode(b.records)
+	}
 	return buffer.Bytes(), err
 }
 
 func decodeBatch(value []byte) (b batch, err error) {
-	if err := gob.NewDecoder(bytes.NewReader(value)).Decode(&b); err != nil {
+	rest := bytes.NewReader(value)
+	decoder := gob.NewDecoder(rest)
+	if err = decoder.Decode(&b.progress); err == nil && rest.Len() > 0 {
+		err = decoder.Decode(&b.records)
+	}
+	if err != nil {
 		return b, err
 	}
 	if b.Input != linesInput && b.Input != metricsInput || b.Partition < 0 || b.Partition >= b.Partitions || b.Partitions > maxPartitions ||

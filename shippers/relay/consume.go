@@ -23,6 +23,10 @@ type consumer struct {
 	bus       *bus.Bus
 	publisher publish.Publisher
 	fresh     func() *assembler
+	metrics   *metrics
+	warning   occasional
+
+	client    sarama.Client
 	published map[int32]int64 // by partition, at the start of the session
 }
 
@@ -45,8 +49,14 @@ func (c *consumer) session(ctx context.Context) error {
 	cfg.Consumer.Group.Rebalance.Strategy = nil //nolint:staticcheck // goka's choice would override the next line
 	cfg.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{sarama.NewBalanceStrategyRange()}
 	cfg.Consumer.Group.Heartbeat.Interval = time.Second
-	cfg.ChannelBufferSize = 16 // a message is a whole batch
-	group, err := sarama.NewConsumerGroup(c.bus.Brokers(), c.topic(), cfg)
+	cfg.Consumer.Group.Session.Timeout = 6 * time.Second // the least that brokers allow
+	cfg.ChannelBufferSize = 16                           // a message is a whole batch
+	var err error
+	if c.client, err = sarama.NewClient(c.bus.Brokers(), cfg); err != nil {
+		return err
+	}
+	defer c.client.Close()
+	group, err := sarama.NewConsumerGroupFromClient(c.topic(), c.client)
 	if err != nil {
 		return err
 	}
@@ -59,19 +69,18 @@ func (c *consumer) session(ctx context.Context) error {
 
 // Setup reads the metadata of the last commit, which sarama does not hand over.
 func (c *consumer) Setup(session sarama.ConsumerGroupSession) error {
-	c.published = map[int32]int64{}
 	if len(session.Claims()[c.topic()]) == 0 {
 		return nil
 	}
-	admin, err := sarama.NewClusterAdmin(c.bus.Brokers(), c.bus.Sarama())
+	coordinator, err := c.client.Coordinator(c.topic())
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
-	commits, err := admin.ListConsumerGroupOffsets(c.topic(), session.Claims())
+	commits, err := coordinator.FetchOffset(sarama.NewOffsetFetchRequest(c.client.Config().Version, c.topic(), session.Claims()))
 	if err != nil {
 		return err
 	}
+	c.published = map[int32]int64{}
 	for partition, commit := range commits.Blocks[c.topic()] {
 		c.published[partition], _ = strconv.ParseInt(commit.Metadata, 10, 64) // without it, all is sent again
 	}
@@ -82,6 +91,7 @@ func (c *consumer) Cleanup(sarama.ConsumerGroupSession) error { return nil }
 
 func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
 	a, published := c.fresh(), c.published[claim.Partition()]
+	defer c.metrics.holding(0, 0)
 	for {
 		select {
 		case <-session.Context().Done():
@@ -104,6 +114,7 @@ func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim saram
 			if err := c.publish(session.Context(), out, m, unreadable); err != nil {
 				return err
 			}
+			c.metrics.holding(a.running(), a.heldBytes)
 			// One of the two takes effect: MarkOffset only moves on, and ResetOffset only stays or goes back.
 			resume, done := a.resumeAt(m.Offset+1), strconv.FormatInt(m.Offset+1, 10)
 			session.MarkOffset(m.Topic, m.Partition, resume, done)
@@ -114,6 +125,7 @@ func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim saram
 
 func (c *consumer) publish(ctx context.Context, out output, m *sarama.ConsumerMessage, unreadable error) error {
 	if unreadable != nil {
+		c.metrics.deadLetters.Inc()
 		letter := topics.DeadLetter{
 			Topic: m.Topic, Partition: int(m.Partition), Offset: m.Offset, Value: m.Value,
 			Reason: "not a batch of the relay's, which alone may write to this topic: " + unreadable.Error(),
@@ -123,5 +135,15 @@ func (c *consumer) publish(ctx context.Context, out output, m *sarama.ConsumerMe
 	if err := c.publisher.Events(ctx, out.events); err != nil {
 		return err
 	}
-	return c.publisher.Samples(ctx, out.samples)
+	if err := c.publisher.Samples(ctx, out.samples); err != nil {
+		return err
+	}
+	c.metrics.sent(out)
+	switch {
+	case out.forced:
+		c.publisher.Log.Warn("a partition of the relay's input is too far behind to wait for, so some lines may be read out of order")
+	case out.late > 0 && c.warning.due():
+		c.publisher.Log.Warn("log lines came too late to be put in order, and attempts may be missed: raise relay.disorder", "lines", out.late)
+	}
+	return nil
 }

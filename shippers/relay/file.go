@@ -12,12 +12,16 @@ import (
 // they come twice.
 const remembered = 100_000
 
+// raceSlack is more than stamps step back where threads race to the log.
+const raceSlack = 500 * time.Millisecond
+
 // A file is one log being put together.
 type file struct {
 	waiting       holding[line]
 	parser        *logs.Parser // nil once the log has ended or proved foreign
 	first         int64        // where its lines begin in the relay topic
 	last          line
+	told          time.Time // of the last event
 	seen, earlier map[uint64]struct{}
 }
 
@@ -47,8 +51,26 @@ func (f *file) release(due time.Time) (events []topics.TaskEvent, late int) {
 		events = append(events, f.parser.Line([]byte(l.Text))...)
 		if f.parser.Ended() || f.parser.Foreign() {
 			*f = file{waiting: holding[line]{heard: f.waiting.heard}}
-			break
+			return events, late
 		}
 	}
-	return events, late
+	if len(events) > 0 {
+		f.told = events[len(events)-1].Time
+	}
+	return append(events, f.beat()...), late
+}
+
+// beat lets a window close once the log's own stamps have passed it, though
+// none of its lines gave an event.
+func (f *file) beat() []topics.TaskEvent {
+	if f.parser == nil || f.parser.Format() == "" {
+		return nil
+	}
+	at := f.parser.Clock().Add(-raceSlack).Truncate(topics.Window)
+	if !at.After(f.told) {
+		return nil
+	}
+	f.told = at
+	source, job := f.parser.Source()
+	return []topics.TaskEvent{{Time: at, Action: topics.Heartbeat, Source: source, Job: job}}
 }

@@ -18,14 +18,15 @@ type gatherer struct {
 	cluster topics.Cluster
 	bus     *bus.Bus
 	log     *slog.Logger
+	metrics *metrics
 
 	mu       sync.Mutex
 	reported map[[2]int]time.Time // by input and partition
-	warned   time.Time
+	warning  occasional
 }
 
 func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
-	b := batch{Partition: fetch.Partition, Partitions: fetch.Partitions, Through: fetch.Through}
+	b := batch{progress: progress{Partition: fetch.Partition, Partitions: fetch.Partitions, Through: fetch.Through}}
 	if fetch.Topic == g.cluster.Metricbeat() {
 		b.Input = metricsInput
 	}
@@ -35,7 +36,7 @@ func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
 			dead = append(dead, topics.DeadLetter{Topic: fetch.Topic, Partition: fetch.Partition, Offset: m.Offset, Reason: err.Error(), Value: m.Value})
 		}
 	}
-	if len(dead) > 0 && g.warningDue() {
+	if len(dead) > 0 && g.warning.due() {
 		g.log.Warn("set aside records that cannot be read", "topic", fetch.Topic, "reason", dead[0].Reason, "see", g.cluster.DeadLetters())
 	}
 	if err := setAside(ctx, g.bus, g.cluster, dead...); err != nil {
@@ -50,9 +51,14 @@ func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
 		if err != nil {
 			return err
 		}
-		messages = append(messages, bus.Message{Value: value}) // no key: one partition, and so one order
+		messages = append(messages, bus.Message{Value: value})
 	}
-	return g.bus.Write(ctx, g.cluster.Relay(), messages...)
+	if err := g.bus.Write(ctx, g.cluster.Relay(), messages...); err != nil {
+		return err
+	}
+	g.metrics.records.WithLabelValues(fetch.Topic).Add(float64(len(fetch.Messages)))
+	g.metrics.deadLetters.Add(float64(len(dead)))
+	return nil
 }
 
 func (b *batch) add(value []byte) error {
@@ -74,16 +80,6 @@ func (g *gatherer) reportDue(b batch) bool {
 		return false
 	}
 	g.reported[key] = b.Through
-	return true
-}
-
-func (g *gatherer) warningDue() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if time.Since(g.warned) < time.Minute {
-		return false
-	}
-	g.warned = time.Now()
 	return true
 }
 

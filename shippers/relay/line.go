@@ -5,19 +5,26 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
+
+	"laggard/shippers/logs"
 )
 
 const (
 	maxLine = 256 << 10 // what follows is a query plan or a dump
 	maxName = 4 << 10
+	// A log does not begin with this much under one stamp.
+	burstBytes = 64 << 10
 )
 
 // Lines without a stamp continue a message, and tell the parser nothing. Within
 // one layout, stamps sort as text.
 var stamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[ T]|\d\d/\d\d/\d\d )\d\d:\d\d:\d\d([,.]\d{3})?`)
+
+var backupSuffix = regexp.MustCompile(`\.\d+$`)
 
 // A line is a stamped line of a log.
 type line struct {
@@ -55,6 +62,10 @@ func decodeLines(value []byte) ([]line, error) {
 	path := cmp.Or(r.Log.value.File.Path, r.DottedPath.value, r.Path.value, r.Source.value)
 	if path == "" {
 		return nil, errors.New("no log.file.path, path or source: keep the field that names the line's file")
+	}
+	// A backup's lines belong with the live file's, and repeat them if it is read again.
+	if live := backupSuffix.ReplaceAllString(path, ""); logs.Followed(filepath.Base(live)) {
+		path = live
 	}
 	file := r.host() + ":" + path
 	if len(file) > maxName {
@@ -95,8 +106,12 @@ func compareLines(a, b line) int {
 	}
 	// Stamps step back a little where threads race, so offsets rule. But offsets
 	// this far apart may be from either side of a roll.
-	if byStamp != 0 && min(a.Offset, b.Offset) < max(a.Offset, b.Offset)/2 {
-		return byStamp
+	byOffset := cmp.Compare(a.Offset, b.Offset)
+	if low, high := min(a.Offset, b.Offset), max(a.Offset, b.Offset); low < high/2 {
+		if high-low > burstBytes {
+			byOffset = -byOffset
+		}
+		return cmp.Or(byStamp, byOffset)
 	}
-	return cmp.Compare(a.Offset, b.Offset)
+	return byOffset
 }

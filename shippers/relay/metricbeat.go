@@ -115,8 +115,6 @@ func decodeReadings(value []byte) ([]reading, error) {
 		return nil, err
 	}
 	r := reading{Time: doc.Time.value.UTC(), Host: doc.host(), System: doc.System, Linux: doc.Linux}
-	var device string
-	var skip *regexp.Regexp
 	switch {
 	case r.System == systemModule{} && r.Linux == linuxModule{}:
 		if doc.Metricset == nil {
@@ -127,20 +125,26 @@ func decodeReadings(value []byte) ([]reading, error) {
 		return nil, errors.New("no @timestamp in RFC 3339 form")
 	case r.Host == "":
 		return nil, errors.New("no host.name: keep the field that names the node")
-	case r.System.DiskIO != nil:
-		device, skip = r.System.DiskIO.Name, notADisk
-	case r.Linux.IOStat != nil:
-		device, skip = r.Linux.IOStat.Name, notADisk
-	case r.System.Network != nil:
-		device, skip = r.System.Network.Name, notALink
-	}
-	if size := len(r.Host) + len(device); size > maxName {
-		return nil, fmt.Errorf("host and device names are %d bytes long, and the limit is %d", size, maxName)
-	}
-	if skip != nil && skip.MatchString(device) {
+	case len(r.Host)+len(r.device()) > maxName:
+		return nil, fmt.Errorf("host and device names are over %d bytes long", maxName)
+	case r.System.Network != nil && notALink.MatchString(r.device()), r.System.Network == nil && notADisk.MatchString(r.device()):
 		return nil, nil
 	}
 	return []reading{r}, nil
+}
+
+// device is empty for a metricset of the whole host.
+func (r reading) device() (name string) {
+	if d := r.System.DiskIO; d != nil {
+		name += d.Name
+	}
+	if d := r.Linux.IOStat; d != nil {
+		name += d.Name
+	}
+	if l := r.System.Network; l != nil {
+		name += l.Name
+	}
+	return name
 }
 
 func (c *cpuSet) share(s cpuShare) figure { return cmp.Or(s.Norm.Pct, s.Pct.over(c.Cores)) }

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
-	_ "time/tzdata" // a container may have no zone files
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
@@ -61,15 +60,21 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, re
 		return err
 	}
 	zone, _ := cfg.zone()
-	g := &gatherer{cluster: cluster, bus: b, log: log, reported: map[[2]int]time.Time{}}
+	inputs, m := []string{cluster.Lines(), cluster.Metricbeat()}, newMetrics(reg)
+	if err := bus.Retry(ctx, log, "look for raw lines", func() error { return awaitRecord(ctx, b, inputs) }); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	log.Info("relaying", "topics", inputs, "zone", zone, "disorder", cfg.Disorder)
+	g := &gatherer{cluster: cluster, bus: b, log: log, metrics: m, reported: map[[2]int]time.Time{}}
 	c := &consumer{
-		bus: b, publisher: publish.Publisher{Cluster: cluster, Bus: b, Log: log},
-		fresh: func() *assembler { return newAssembler(zone, cfg.Disorder, log) },
+		bus: b, publisher: publish.Publisher{Cluster: cluster, Bus: b, Log: log}, metrics: m,
+		fresh: func() *assembler { return newAssembler(zone, cfg.Disorder) },
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		return b.Consume(ctx, cluster.Name("gather"), []string{cluster.Lines(), cluster.Metricbeat()}, g.handle)
-	})
+	group.Go(func() error { return b.Consume(ctx, cluster.Name("gather"), inputs, g.handle) })
 	group.Go(func() error { return c.run(ctx) })
 	return group.Wait()
 }

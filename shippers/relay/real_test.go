@@ -1,0 +1,140 @@
+//go:build real
+
+package relay
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/analysis"
+	"laggard/internal/bus"
+	"laggard/processors"
+	"laggard/processors/diagnose"
+	"laggard/processors/intake"
+	"laggard/processors/window"
+	"laggard/shippers"
+	"laggard/topics"
+)
+
+// A path takes a log into a cluster's topics.
+type path func(t *testing.T, b *bus.Bus, cluster topics.Cluster, syslog string)
+
+func byShipper(t *testing.T, b *bus.Bus, cluster topics.Cluster, syslog string) {
+	t.Helper()
+	cfg := shippers.DefaultConfig()
+	cfg.LogDirs, cfg.StateDir, cfg.Host, cfg.Zone = []string{t.TempDir()}, t.TempDir(), "master", "UTC"
+	container := filepath.Join(cfg.LogDirs[0], "application_1_0001/container_1_0001_01_000001")
+	require.NoError(t, os.MkdirAll(container, 0o710))
+	require.NoError(t, os.WriteFile(container+"/syslog", []byte(syslog), 0o600))
+	background(t, func(ctx context.Context) error {
+		return shippers.Run(ctx, cfg, cluster, b, nil, slog.New(slog.DiscardHandler))
+	})
+}
+
+// kcat sends Filebeat's records jumbled, to partitions picked at random.
+func byKcat(t *testing.T, b *bus.Bus, cluster topics.Cluster, syslog string) {
+	t.Helper()
+	if _, err := exec.LookPath("kcat"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("needs Debian's kcat")
+	}
+	produce(t, jumbled(shipped(syslog, syslogPath, filebeat8, 1), 400, 1),
+		"kcat", "-P", "-b", b.Brokers()[0], "-t", cluster.Lines(), "-z", "gzip", "-X", "sticky.partitioning.linger.ms=0")
+	relay(t, b, cluster)
+}
+
+// Logstash writes through the Java client, which hashes keys unlike Laggard does.
+func byJava(t *testing.T, b *bus.Bus, cluster topics.Cluster, syslog string) {
+	t.Helper()
+	values := shipped(syslog, syslogPath, logstash7, 3)
+	for i := range values {
+		values[i] = fmt.Sprint(i%17, "\t", values[i])
+	}
+	produce(t, values, "java", "-XX:TieredStopAtLevel=1", "-cp", os.Getenv("LAGGARD_TEST_KAFKA_JARS")+"/*", "org.apache.kafka.tools.ConsoleProducer",
+		"--bootstrap-server", b.Brokers()[0], "--topic", cluster.Lines(), "--compression-codec", "lz4", "--property", "parse.key=true")
+	relay(t, b, cluster)
+}
+
+func produce(t *testing.T, values []string, program string, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Stdin = strings.NewReader(strings.Join(values, "\n") + "\n")
+	said, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s", said)
+}
+
+// relay runs two instances, which share the partitions.
+func relay(t *testing.T, b *bus.Bus, cluster topics.Cluster) {
+	t.Helper()
+	for range 2 {
+		background(t, func(ctx context.Context) error {
+			// A producer on a loaded machine may take this long over the log.
+			return Run(ctx, Config{Zone: "UTC", Disorder: 15 * time.Second}, cluster, b, nil, slog.New(slog.DiscardHandler))
+		})
+	}
+}
+
+type revisions []string
+
+func (*revisions) Sample(topics.Sample)   {}
+func (*revisions) Verdict(topics.Verdict) {}
+
+func (r *revisions) Incident(i topics.Incident) {
+	i.Cluster, i.ID = "any", "any" // the id is made of the cluster's name
+	value, _ := i.Encode()
+	*r = append(*r, string(value))
+}
+
+func TestRealRawLinesGiveTheShippersIncidents(t *testing.T) {
+	address := os.Getenv("LAGGARD_TEST_KAFKA")
+	require.NotEmpty(t, address, "run this through deploy/servers/servers")
+	syslog, rules, log := recording(t), analysis.DefaultRules(), slog.New(slog.DiscardHandler)
+	var want revisions
+	report, err := analysis.Run(rules, func(yield func(topics.TaskEvent, error) bool) {
+		for _, e := range parsed(syslog) {
+			yield(e, nil)
+		}
+	}, nil, &want)
+	require.NoError(t, err)
+	require.NotEmpty(t, report.Incidents)
+	require.Equal(t, "worker2", report.Incidents[0].Host)
+
+	for name, send := range map[string]path{"shipper": byShipper, "kcat": byKcat, "java": byJava} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := topics.Cluster(fmt.Sprint(name, time.Now().UnixNano()))
+			b := bus.New(bus.Config{Brokers: []string{address}, Partitions: partitions, Retention: time.Hour}, log)
+			t.Cleanup(b.Close)
+			require.NoError(t, b.CreateTopics(t.Context(), cluster))
+			background(t, func(ctx context.Context) error { return intake.Run(ctx, cluster, b, nil, log) })
+			background(t, func(ctx context.Context) error {
+				return processors.RunDetection(ctx, rules.Detection, window.DefaultConfig(), cluster, b, nil, log)
+			})
+			background(t, func(ctx context.Context) error {
+				return processors.RunDiagnosis(ctx, diagnose.DefaultConfig(), cluster, b, nil, log)
+			})
+			incidents := follow(t, b, cluster.Incidents(), topics.DecodeIncident)
+			verdicts := follow(t, b, cluster.Verdicts(), topics.DecodeVerdict)
+			send(t, b, cluster, syslog)
+
+			require.EventuallyWithT(t, func(t *assert.CollectT) {
+				var got revisions
+				for _, i := range incidents() {
+					got.Incident(i)
+				}
+				assert.Equal(t, want, got)
+				assert.True(t, slices.ContainsFunc(verdicts(), func(v topics.Verdict) bool { return v.Time.After(report.To) }), "the last window is judged")
+			}, patience, glance)
+		})
+	}
+}
