@@ -19,6 +19,9 @@ func conduct(ctx context.Context, opts options, runs []run) (err error) {
 	if err := l.buildMachine(ctx); err != nil {
 		return err
 	}
+	if err := l.installHogs(ctx); err != nil {
+		return err
+	}
 	slog.Info("starting Hadoop and Kafka", "logs", l.cache.logs())
 	if err := l.startHadoop(ctx); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	fullInput  = 50 // splits
+	fullInput  = 40 // splits
 	shortInput = 20
 	splitBytes = 100 * 512 * 60 // whole TeraSort rows and whole checksum chunks
 )

@@ -29,11 +29,14 @@ func main() {
 	}
 }
 
-// start plays one of the program's three parts: the memory fault, the sandbox
+// start plays one of the program's three parts: a fault, the sandbox
 // around the lab, or the lab inside it.
 func start() error {
-	if filepath.Base(os.Args[0]) == balloonName {
+	switch filepath.Base(os.Args[0]) {
+	case balloonName:
 		return balloon(cgroup(os.Args[1]))
+	case diskHogName:
+		return diskHog()
 	}
 	opts, err := parseOptions()
 	if err != nil {

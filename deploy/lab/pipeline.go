@@ -76,7 +76,7 @@ func (l lab) laggardCommand(args ...string) []string {
 func (l lab) startShippers(ctx context.Context, p *pipeline) error {
 	for _, host := range hosts() {
 		shipper, err := l.start(ctx, host, "ship", l.laggardCommand("--set", "shipper.cgroup=self", "--set", "shipper.process_io=true",
-			"ship", "--host", host, "--log-dirs", l.userlogs(host), "--state-dir", l.home("laggard"))...)
+			"--set", "shipper.listen=", "ship", "--host", host, "--log-dirs", l.userlogs(host), "--state-dir", l.home("laggard"))...)
 		if err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func plan() []run {
 			runs = append(runs, run{job: jobs[i/4%2], late: i/8%2 == 1, passes: 1})
 		}
 	}
-	recovery := run{job: wordCount, late: true, passes: 3, fault: cpuFault, host: "worker3", atPercent: 15, liftPercent: 45}
+	recovery := run{job: wordCount, late: true, passes: 3, fault: cpuFault, host: "worker3", atPercent: 20, liftPercent: 50}
 	runs = slices.Insert(runs, 4, recovery)
 	for i := range runs {
 		runs[i].name = fmt.Sprintf("%02d", i+1)

@@ -65,7 +65,7 @@ func (l lab) configure(host string) error {
 			"mapreduce.reduce.java.opts":               "-Xmx200m " + jvm,
 			"mapreduce.task.io.sort.mb":                "16",
 			"mapreduce.job.reduces":                    "5",
-			"mapreduce.client.submit.file.replication": "5",
+			"mapreduce.client.submit.file.replication": "2",
 			"mapreduce.shuffle.port":                   strconv.Itoa(13500 + n),
 		},
 	}
