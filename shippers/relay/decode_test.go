@@ -27,7 +27,7 @@ func TestARecordThatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 		{metricsInput, `{"message":"a line"}`, "not a Metricbeat document"},
 		{metricsInput, `{"system":{"cpu":{}},"host":{"name":"w1"}}`, "no @timestamp"},
 		{metricsInput, `{"system":{"cpu":{}},"@timestamp":"2026-01-01T00:00:00Z"}`, "no host.name"},
-		{metricsInput, `{"system":{"cpu":{"cores":"many"}}}`, "cores"},
+		{metricsInput, `{"system":{"cpu":{"cores":"many"}}}`, "system.cpu.cores cannot be a string"},
 	} {
 		b := batch{progress: progress{Input: c.input}}
 		require.ErrorContains(t, b.add([]byte(c.value)), c.cause, c.value)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"laggard/topics"
@@ -45,7 +47,11 @@ func (e envelope) host() string {
 }
 
 func unmarshal(value []byte, into any) error {
-	if err := json.Unmarshal(bytes.TrimPrefix(value, []byte("\ufeff")), into); err != nil {
+	err := json.Unmarshal(bytes.TrimPrefix(value, []byte("\ufeff")), into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("%s cannot be a %s", strings.ToLower(wrong.Field), wrong.Value)
+	}
+	if err != nil {
 		return fmt.Errorf("not a Beats or Logstash JSON record (Logstash's Kafka output needs codec => json): %w", err)
 	}
 	return nil
