@@ -49,6 +49,7 @@ type Handler = func(context.Context, Fetch) error
 // lost. Outages and missing topics are waited out. Only [ErrMisconfigured] from
 // handle ends it early.
 func (b *Bus) Consume(ctx context.Context, group string, topics []string, handle Handler) error {
+	b.Watch(group, topics...)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	wire, cut := context.WithCancel(context.WithoutCancel(ctx))

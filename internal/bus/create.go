@@ -106,15 +106,15 @@ func (c client) ready(ctx context.Context, spec topics.Spec) error {
 	for i, partition := range partitions {
 		ids[i] = partition.ID
 	}
-	_, err = c.oldestOffsets(ctx, spec.Name, ids...)
+	_, err = c.bounds(ctx, spec.Name, ids...)
 	return err
 }
 
-// oldestOffsets returns one answer for each partition, or an error.
-func (c client) oldestOffsets(ctx context.Context, topic string, partitions ...int) ([]kafka.PartitionOffsets, error) {
-	requests := make([]kafka.OffsetRequest, len(partitions))
-	for i, partition := range partitions {
-		requests[i] = kafka.FirstOffsetOf(partition)
+// bounds returns where each partition begins and ends, or an error.
+func (c client) bounds(ctx context.Context, topic string, partitions ...int) ([]kafka.PartitionOffsets, error) {
+	var requests []kafka.OffsetRequest
+	for _, partition := range partitions {
+		requests = append(requests, kafka.FirstOffsetOf(partition), kafka.LastOffsetOf(partition))
 	}
 	response, err := c.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{topic: requests}})
 	if err != nil {

@@ -67,7 +67,7 @@ func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) erro
 
 func (r *reader) fetch(ctx context.Context) (*sarama.FetchResponseBlock, error) {
 	if r.offset == kafka.FirstOffset {
-		oldest, err := r.bus.clientFor(r.topic).oldestOffsets(ctx, r.topic, r.partition)
+		oldest, err := r.bus.clientFor(r.topic).bounds(ctx, r.topic, r.partition)
 		if err != nil {
 			return nil, err
 		}

@@ -57,3 +57,8 @@ func TestRealKafkaOverridesAProducersWrongClock(t *testing.T) {
 		return err == nil && known && offset.Abs() < time.Second
 	}, patience, glance)
 }
+
+func TestRealKafkaTellsTheLag(t *testing.T) {
+	b, fresh := realKafka(t)
+	lagFollowsAStuckConsumer(t, b, fresh.Tasks())
+}

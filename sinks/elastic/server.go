@@ -45,8 +45,16 @@ func connect(cfg Config) (*server, error) {
 			return nil, fmt.Errorf("ca_file: %s holds no certificate in PEM form", cfg.CAFile)
 		}
 	}
+	password, err := cfg.Password.Reveal()
+	if err != nil {
+		return nil, fmt.Errorf("password: %w", err)
+	}
+	key, err := cfg.APIKey.Reveal()
+	if err != nil {
+		return nil, fmt.Errorf("api_key: %w", err)
+	}
 	s.transport, err = elastictransport.New(elastictransport.Config{
-		URLs: urls, Username: cfg.Username, Password: string(cfg.Password), APIKey: string(cfg.APIKey),
+		URLs: urls, Username: cfg.Username, Password: password, APIKey: key,
 		Transport: s.http, UserAgent: "laggard",
 		DisableRetry: true, // the sink retries, and only the items that need it
 	})

@@ -187,6 +187,10 @@ func TestTLSAndAnAPIKeyReachTheServer(t *testing.T) {
 		return s.installTemplates(t.Context(), "prod", 1)
 	}
 	require.NoError(t, install(caFile, "c2VzYW1l"))
+	keyFile := filepath.Join(t.TempDir(), "key")
+	require.ErrorContains(t, install(caFile, secret.Text("file:"+keyFile)), "api_key: ")
+	require.NoError(t, os.WriteFile(keyFile, []byte("c2VzYW1l\n"), 0o600))
+	require.NoError(t, install(caFile, secret.Text("file:"+keyFile)))
 	require.ErrorContains(t, install(caFile, "wrong"), "401 Unauthorized (check username and password, or api_key)")
 	require.ErrorContains(t, install("", "c2VzYW1l"), "unknown authority")
 	require.ErrorContains(t, install("sink.go", ""), "sink.go holds no certificate")
