@@ -48,7 +48,7 @@ func (l lab) installHogs(ctx context.Context) error {
 // diskHog keeps large requests waiting at the disk in both directions, and each
 // small one of a task queues behind them. It takes neither CPU nor page cache.
 func diskHog() error {
-	const waiting = 4
+	const waiting = 5
 	failed := make(chan error)
 	for range waiting {
 		go func() { failed <- hammer(unix.Pread) }()

@@ -63,7 +63,7 @@ func (l lab) configure(host string) error {
 			"mapreduce.map.java.opts":                  "-Xmx200m " + jvm,
 			"mapreduce.reduce.memory.mb":               "512",
 			"mapreduce.reduce.java.opts":               "-Xmx200m " + jvm,
-			"mapreduce.task.io.sort.mb":                "16",
+			"mapreduce.task.io.sort.mb":                "2", // so that even a small map spills and merges
 			"mapreduce.job.reduces":                    "5",
 			"mapreduce.client.submit.file.replication": "2",
 			"mapreduce.shuffle.port":                   strconv.Itoa(13500 + n),
