@@ -33,7 +33,7 @@ func (s *security) dial(ctx context.Context, network, address string) (net.Conn,
 	keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
 	conn, err := s.open(ctx, raw, address)
 	if !keep() {
-		err = fmt.Errorf("it took the connection, but the login did not finish: %w", ctx.Err())
+		err = fmt.Errorf("it took the connection, but the greeting or login did not finish (%w): check the port, and any KDC", ctx.Err())
 	}
 	if err != nil {
 		_ = raw.Close()
@@ -85,4 +85,13 @@ type boundConn struct {
 func (c boundConn) Close() error {
 	c.unbind()
 	return c.Conn.Close()
+}
+
+// Reach reports whether the broker at address takes this client's certificate and login.
+func (b *Bus) Reach(ctx context.Context, address string) error {
+	conn, err := b.security.dial(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
