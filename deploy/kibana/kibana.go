@@ -1,7 +1,143 @@
+// Package kibana describes Laggard's data views and dashboards, and imports them.
+// laggard.ndjson beside it holds those of the cluster named default.
 package kibana
 
-type Config struct{}
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"os"
+	"strings"
+	"time"
 
-func DefaultConfig() Config { return Config{} }
+	"github.com/go-json-experiment/json"
 
-func (c Config) Validate() error { return nil }
+	"laggard/topics"
+)
+
+const requestTimeout = time.Minute
+
+// Import creates the cluster's objects or overwrites them, and returns the overview's address.
+func Import(ctx context.Context, cfg Config, cluster topics.Cluster) (overview string, _ error) {
+	client, err := cfg.client()
+	if err != nil {
+		return "", err
+	}
+	defer client.CloseIdleConnections()
+	request, err := importRequest(ctx, cfg, cluster)
+	if err != nil {
+		return "", err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if err := outcome(response); err != nil {
+		return "", err
+	}
+	return cfg.base() + "/app/dashboards#/view/" + objectID(cluster, "overview"), nil
+}
+
+func importRequest(ctx context.Context, cfg Config, cluster topics.Cluster) (*http.Request, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	file, err := form.CreateFormFile("file", "laggard.ndjson") // Kibana goes by the ending
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(Write(file, cluster), form.Close()); err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, cfg.base()+"/api/saved_objects/_import?overwrite=true", &body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	request.Header.Set("kbn-xsrf", "laggard")
+	return request, cfg.authorize(request)
+}
+
+func (c Config) authorize(request *http.Request) error {
+	password, err := c.Password.Reveal()
+	if err != nil {
+		return fmt.Errorf("password: %w", err)
+	}
+	key, err := c.APIKey.Reveal()
+	switch {
+	case err != nil:
+		return fmt.Errorf("api_key: %w", err)
+	case key != "":
+		request.Header.Set("Authorization", "ApiKey "+key)
+	case c.Username != "":
+		request.SetBasicAuth(c.Username, password)
+	}
+	return nil
+}
+
+func (c Config) client() (*http.Client, error) {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
+	if c.CAFile != "" {
+		authorities, err := os.ReadFile(c.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("ca_file: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("ca_file: %s holds no certificate in PEM form", c.CAFile)
+		}
+	}
+	// A redirect would turn the upload into a GET, most likely of a login page.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stay}, nil
+}
+
+// outcome reads the body, since Kibana answers 200 when objects fail.
+func outcome(response *http.Response) error {
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // the status alone will do
+		return fmt.Errorf("it answered %s: %s: %q", response.Status, advice(response.StatusCode), text)
+	}
+	var answer struct {
+		Success bool `json:"success"`
+		Errors  []struct {
+			ID    string `json:"id"`
+			Error struct {
+				Type    string `json:"type"`
+				Message string `json:"message"`
+			} `json:"error"`
+		} `json:"errors"`
+	}
+	if err := json.UnmarshalRead(response.Body, &answer); err != nil {
+		return fmt.Errorf("the answer is not Kibana's: check url: %w", err)
+	}
+	if answer.Success {
+		return nil
+	}
+	var refused []string
+	for _, e := range answer.Errors {
+		refused = append(refused, strings.TrimSpace(e.ID+": "+e.Error.Type+" "+e.Error.Message))
+	}
+	return fmt.Errorf("the import did not succeed: %q", refused)
+}
+
+func advice(status int) string {
+	switch {
+	case status == http.StatusUnauthorized:
+		return "check username and password, or api_key"
+	case status == http.StatusForbidden:
+		return "the user needs Kibana's privilege for Saved Objects Management"
+	case status == http.StatusUnprocessableEntity:
+		return "the dashboards need Kibana 8.9 or later"
+	case status >= http.StatusInternalServerError:
+		return "try again when Kibana is ready"
+	default:
+		return "check url, with any base path, and space"
+	}
+}
