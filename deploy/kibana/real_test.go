@@ -1,0 +1,170 @@
+//go:build real
+
+package kibana_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/broker"
+	"laggard/internal/bus"
+	"laggard/internal/cli"
+	"laggard/topics"
+)
+
+const (
+	recording = "../../internal/demo/recording/"
+	patience  = 3 * time.Minute
+)
+
+func TestRealElasticsearchHasDataForEveryPanel(t *testing.T) {
+	require.NotEmpty(t, os.Getenv("LAGGARD_TEST_ELASTICSEARCH"), "run this through deploy/servers/servers")
+	cluster := topics.Cluster(fmt.Sprint("kibana", time.Now().UnixNano()))
+	replayInto(t, cluster)
+	for _, r := range written(t, cluster).requests(t) {
+		indices := r.view.Attributes.Title
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			answer := ask(t, indices+"/_search", r.body())
+			for i, c := range r.columns {
+				assert.Regexp(t, c.data(i), answer, "%s: %s of %s", r.name, c.OperationType, c.SourceField)
+			}
+		}, patience, 250*time.Millisecond)
+
+		types := map[string]string{}
+		for field, kinds := range decode[struct {
+			Fields map[string]map[string]struct{}
+		}](t, ask(t, indices+"/_field_caps?fields=*", "")).Fields {
+			for kind := range kinds {
+				types[field] += kind // two would fit nothing
+			}
+		}
+		r.fits(t, types)
+	}
+}
+
+// replayInto leaves a server running that has been played the recording.
+func replayInto(t *testing.T, cluster topics.Cluster) {
+	t.Helper()
+	kafka, err := broker.Start(broker.Config{})
+	require.NoError(t, err)
+	t.Cleanup(kafka.Close)
+	password := filepath.Join(t.TempDir(), "password")
+	require.NoError(t, os.WriteFile(password, []byte(os.Getenv("LAGGARD_TEST_ELASTICSEARCH_PASSWORD")+"\n"), 0o600))
+	run := func(args ...string) int {
+		return cli.Run(t.Context(), append(args, "--set=http.listen=", "--set=log.level=warn"), cli.Process{Stdout: t.Output(), Stderr: t.Output(), Environ: []string{
+			"LAGGARD_CLUSTER=" + string(cluster), "LAGGARD_KAFKA_BROKERS=" + kafka.Addr(),
+			"LAGGARD_ELASTICSEARCH_ADDRESSES=" + os.Getenv("LAGGARD_TEST_ELASTICSEARCH"),
+			"LAGGARD_ELASTICSEARCH_USERNAME=elastic", "LAGGARD_ELASTICSEARCH_PASSWORD=file:" + password,
+		}})
+	}
+	require.Zero(t, run("setup"))
+	require.Zero(t, run("setup"))
+	var serving sync.WaitGroup
+	t.Cleanup(serving.Wait)
+	serving.Go(func() { assert.Zero(t, run("serve")) })
+	require.Zero(t, run("replay", recording+"syslog.gz", "--samples", recording+"samples.gz", "--zone=UTC", "--speed=0"))
+
+	cfg := bus.DefaultConfig()
+	cfg.Brokers = []string{kafka.Addr()}
+	b := bus.New(cfg, slog.New(slog.DiscardHandler))
+	defer b.Close()
+	keepOneOpen(t, b, cluster)
+}
+
+// keepOneOpen repeats the first incident's opening under another id, since the recorded node recovers.
+func keepOneOpen(t *testing.T, b *bus.Bus, cluster topics.Cluster) {
+	t.Helper()
+	ctx, stop := context.WithTimeout(t.Context(), patience)
+	defer stop()
+	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Incidents()}, func(ctx context.Context, fetch bus.Fetch) error {
+		if len(fetch.Messages) == 0 {
+			return nil
+		}
+		incident, err := topics.DecodeIncident(fetch.Messages[0].Value)
+		assert.NoError(t, err)
+		incident.ID += "-open"
+		value, err := incident.Encode()
+		assert.NoError(t, err)
+		defer stop()
+		return b.Write(ctx, cluster.Incidents(), bus.Message{Value: value})
+	}))
+	require.ErrorIs(t, ctx.Err(), context.Canceled, "the recording gave no incident")
+}
+
+func ask(t require.TestingT, path, body string) string {
+	request, err := http.NewRequest(http.MethodPost, os.Getenv("LAGGARD_TEST_ELASTICSEARCH")+"/"+path, strings.NewReader(body))
+	require.NoError(t, err)
+	request.SetBasicAuth("elastic", os.Getenv("LAGGARD_TEST_ELASTICSEARCH_PASSWORD"))
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, http.StatusOK, response.StatusCode, "%s", answer)
+	return string(answer)
+}
+
+// body nests the bucket columns, with the measures innermost, as Lens does. Column i is named ci.
+func (r request) body() string {
+	var measures, fields []string
+	sort := `"_doc"`
+	for i, c := range r.columns {
+		switch {
+		case c.OperationType == "sort":
+			sort = fmt.Sprintf(`{%q:"desc"}`, c.SourceField)
+		case c.OperationType == "show":
+			fields = append(fields, c.SourceField)
+		case !c.IsBucketed:
+			measures = append(measures, fmt.Sprintf(`"c%d":{%s}`, i, c.aggregation()))
+		}
+	}
+	aggregations := strings.Join(measures, ",")
+	for i := len(r.columns) - 1; i >= 0; i-- {
+		if c := r.columns[i]; c.IsBucketed {
+			aggregations = fmt.Sprintf(`"c%d":{%s,"aggs":{%s}}`, i, c.aggregation(), aggregations)
+		}
+	}
+	shown, _ := json.Marshal(fields)
+	return fmt.Sprintf(`{"query":{"query_string":{"query":%q}},"sort":[%s],"_source":false,"fields":%s,"aggs":{%s}}`,
+		cmp.Or(r.query, "*:*"), sort, shown, aggregations)
+}
+
+func (c column) aggregation() string {
+	return strings.NewReplacer("FIELD", `"field":"`+c.SourceField+`"`).Replace(map[string]string{
+		"terms":          fmt.Sprintf(`"terms":{FIELD,"size":%d}`, cmp.Or(c.Params.Size, 10)),
+		"date_histogram": fmt.Sprintf(`"date_histogram":{FIELD,"fixed_interval":%q}`, strings.Replace(c.Params.Interval, "auto", "30s", 1)),
+		"count":          `"filter":{"match_all":{}}`,
+		"unique_count":   `"cardinality":{FIELD}`,
+		"average":        `"avg":{FIELD}`,
+		"max":            `"max":{FIELD}`,
+		"median":         `"percentiles":{FIELD,"percents":[50]}`,
+	}[c.OperationType])
+}
+
+// data matches an answer in which column i has a bucket, a value or a figure other than zero.
+func (c column) data(i int) string {
+	switch {
+	case c.OperationType == "sort":
+		return `"sort":\[\d`
+	case c.OperationType == "show":
+		return `"` + c.SourceField + `":\["[^"]`
+	case c.IsBucketed:
+		return fmt.Sprintf(`"c%d":\{[^{]*"buckets":\[\{`, i)
+	}
+	return fmt.Sprintf(`"c%d":\{("value"|"doc_count"|"values":\{"50.0"):-?[0.]*[1-9]`, i)
+}
