@@ -3,19 +3,26 @@ package shippers
 import (
 	"errors"
 	"fmt"
+	"net"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"laggard/shippers/host"
+	"laggard/shippers/publish"
+	"laggard/topics"
 )
 
 // Config is one node's settings.
 type Config struct {
 	// LogDirs are the folders of yarn.nodemanager.log-dirs. With none, only samples are sent.
 	LogDirs []string `yaml:"log_dirs"`
-	// StateDir keeps the checkpoint.
+	// StateDir keeps the checkpoint and the spool.
 	StateDir string `yaml:"state_dir"`
+	// SpoolMiB is the most disk that task events may take while Kafka is away.
+	SpoolMiB int `yaml:"spool_mib" env:"SPOOL_MIB"`
 	// Host is this node's name as YARN spells it. Empty takes the fully qualified name.
 	Host string `yaml:"host"`
 	// Zone is the time zone of the logs' stamps, such as Europe/Berlin. Empty takes the node's.
@@ -28,7 +35,7 @@ type Config struct {
 
 // DefaultConfig names no log folder, because each distribution has its own.
 func DefaultConfig() Config {
-	return Config{StateDir: "/var/lib/laggard", Listen: "127.0.0.1:9481", Sampling: host.DefaultConfig()}
+	return Config{StateDir: "/var/lib/laggard", SpoolMiB: 256, Listen: "127.0.0.1:9481", Sampling: host.DefaultConfig()}
 }
 
 // Validate reports the first setting that cannot work.
@@ -42,6 +49,13 @@ func (c Config) Validate() error {
 	if strings.ContainsAny(strings.TrimSpace(c.Host), " \t/") || len(c.Host) > 255 {
 		return fmt.Errorf("host %q: give the node's name as `yarn node -list` shows it", c.Host)
 	}
+	if c.SpoolMiB < 1 || c.SpoolMiB > 4096 {
+		return fmt.Errorf("spool_mib is %d: use 1 to 4096", c.SpoolMiB)
+	}
+	_, port, _ := net.SplitHostPort(c.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && c.Listen != "" {
+		return fmt.Errorf("listen: %q is not a host and port, such as 127.0.0.1:9481", c.Listen)
+	}
 	return c.Sampling.Validate()
 }
 
@@ -52,6 +66,13 @@ func (c Config) dirs() []string {
 		dirs[i] = strings.TrimPrefix(strings.TrimSpace(dir), "file://")
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}
+
+func (c Config) spool(cluster topics.Cluster) publish.Spool {
+	if len(c.dirs()) == 0 {
+		return publish.Spool{} // samples alone need no state
+	}
+	return publish.Spool{Dir: filepath.Join(c.StateDir, "spool-"+string(cluster)), MaxBytes: int64(c.SpoolMiB) << 20}
 }
 
 func (c Config) zone() (*time.Location, error) {

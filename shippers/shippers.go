@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,7 +20,6 @@ import (
 
 const (
 	sampleEvery   = time.Second
-	statusEvery   = 10 * time.Minute
 	flushPatience = 3 * time.Second
 )
 
@@ -38,7 +38,10 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	if err != nil {
 		return err
 	}
-	out := publish.NewOutbox(publish.Publisher{Cluster: cluster, Bus: b, Log: log})
+	out, err := publish.NewOutbox(publish.Publisher{Cluster: cluster, Bus: b, Log: log}, cfg.spool(cluster))
+	if err != nil {
+		return err
+	}
 	var follower *follow.Follower
 	if dirs := cfg.dirs(); len(dirs) == 0 {
 		log.Warn("log_dirs is empty, so only samples are sent and jobs whose AM runs here go unwatched; list the folders of yarn.nodemanager.log-dirs")
@@ -49,6 +52,9 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 			return err
 		}
 	}
+	var followed atomic.Pointer[follow.Stats]
+	followed.Store(&follow.Stats{})
+	register(reg, &followed, out, b)
 	log.Info("shipping", "cluster", cluster, "host", name, "log_dirs", cfg.dirs(), "zone", zone, "cgroup", cfg.Sampling.Cgroup)
 
 	// Apart, so that a hung log disk does not stop the samples that would show it.
@@ -61,22 +67,20 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 		})
 	})
 	if follower != nil {
-		reported := time.Now()
 		every(ctx, follow.Tick, func(now time.Time) {
-			if follower.Poll(now); now.Sub(reported) >= statusEvery {
-				reported = now
-				logStatus(log, follower.Stats(), out)
-			}
+			follower.Poll(now)
+			followed.Store(new(follower.Stats()))
 		})
 	}
 	loops.Wait()
 	out.Close(flushPatience)
 	if follower != nil {
-		logStatus(log, follower.Stats(), out)
 		if err := follower.Close(); err != nil {
-			log.Error("stopping", "error", err)
+			log.Error("cannot save the shipper's state, so the next run may repeat events", "error", err)
 		}
 	}
+	sent := out.Stats()
+	log.Info("shipped", "events", sent.SentEvents, "samples", sent.SentSamples, "events_left", sent.Backlog)
 	return nil
 }
 
@@ -94,9 +98,4 @@ func every(ctx context.Context, period time.Duration, do func(now time.Time)) {
 		case <-time.After(wait):
 		}
 	}
-}
-
-func logStatus(log *slog.Logger, stats follow.Stats, out *publish.Outbox) {
-	log.Info("shipper status", "applications_understood", stats.Understood, "applications_not_understood", stats.NotUnderstood,
-		"events_sent", out.Acked(), "dropped_samples", out.DroppedSamples(), "dropped_logs", stats.DroppedLogs)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -63,7 +64,8 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	var got []topics.TaskEvent
 	var sample topics.Sample
 	var group errgroup.Group
-	group.Go(func() error { return Run(ctx, cfg, cluster, b, nil, log) })
+	reg := prometheus.NewRegistry()
+	group.Go(func() error { return Run(ctx, cfg, cluster, b, reg, log) })
 	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) (err error) {
 		for _, m := range f.Messages {
 			if f.Topic == cluster.Samples() {
@@ -84,17 +86,40 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	assert.Equal(t, "worker-1.example.com", sample.Host)
 	assert.True(t, sample.Memory.Used.Known)
 	assert.FileExists(t, filepath.Join(cfg.StateDir, "shipper-test.json"))
+	metrics := scrape(t, reg)
+	assert.EqualValues(t, len(want), metrics["laggard_shipper_events_sent_total"])
+	assert.EqualValues(t, 1, metrics["laggard_shipper_applications_understood"])
+	assert.Zero(t, metrics["laggard_shipper_backlog_events"])
+}
+
+func scrape(t *testing.T, reg *prometheus.Registry) map[string]float64 {
+	t.Helper()
+	families, err := reg.Gather()
+	require.NoError(t, err)
+	values := map[string]float64{}
+	for _, family := range families {
+		m := family.GetMetric()[0]
+		values[family.GetName()] = m.GetCounter().GetValue() + m.GetGauge().GetValue()
+	}
+	return values
 }
 
 func TestLogDirsMayBePastedFromYARNsProperty(t *testing.T) {
 	assert.Equal(t, []string{"/a", "/b", "/c"}, Config{LogDirs: []string{"file:///a, /b,", "/c"}}.dirs())
 }
 
-func TestAnUnknownZoneIsRefusedByName(t *testing.T) {
-	cfg := DefaultConfig()
-	require.NoError(t, cfg.Validate())
-	cfg.Zone = "Berlin"
-	assert.ErrorContains(t, cfg.Validate(), `zone "Berlin"`)
+func TestSettingsThatCannotWorkAreRefusedByName(t *testing.T) {
+	require.NoError(t, DefaultConfig().Validate())
+	for cause, change := range map[string]func(*Config){
+		`zone "Berlin"`:    func(c *Config) { c.Zone = "Berlin" },
+		`listen: "9481"`:   func(c *Config) { c.Listen = "9481" },
+		`listen: ":94810"`: func(c *Config) { c.Listen = ":94810" },
+		"spool_mib is 0":   func(c *Config) { c.SpoolMiB = 0 },
+	} {
+		cfg := DefaultConfig()
+		change(&cfg)
+		assert.ErrorContains(t, cfg.Validate(), cause)
+	}
 }
 
 // reverse resolves every name to one address, and that back to these names.

@@ -22,8 +22,6 @@ const (
 	pruneEvery = 10 * time.Minute
 )
 
-var errCheckpoint = errors.New("cannot save the checkpoint")
-
 // A mark is a place in a log's events. Unlike a byte offset it survives rolling
 // and truncation, because a source's time never steps back.
 type mark struct {
@@ -46,7 +44,7 @@ func (m mark) covers(o mark) bool {
 	return m.Source == o.Source && !o.Ended && (o.Time.Before(m.Time) || o.Time.Equal(m.Time) && o.Count <= m.Count)
 }
 
-// A checkpoint is how far Kafka has acknowledged each log.
+// A checkpoint is how far each log is safe: acknowledged by Kafka, or spooled until it is.
 type checkpoint struct {
 	// Since is shortly before the first start. Logs finished by then are history.
 	Since time.Time       `json:"since"`
@@ -71,7 +69,7 @@ func loadCheckpoint(path string, zone *time.Location, log *slog.Logger, now time
 	if err == nil {
 		err = unix.Access(dir, unix.W_OK)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, unix.ENOSPC) && !errors.Is(err, unix.EDQUOT) {
 		return nil, fmt.Errorf("state_dir %q: %w: name a folder that the shipper's user can write", dir, err)
 	}
 	var c checkpoint
@@ -93,14 +91,17 @@ func loadCheckpoint(path string, zone *time.Location, log *slog.Logger, now time
 	return &c, nil
 }
 
-// expect moves path's mark once the event of that number is acknowledged.
+// expect moves path's mark once the event of that number is safe.
 func (c *checkpoint) expect(number uint64, path string, m mark) {
 	c.awaited = append(c.awaited, awaited{number, path, m})
 }
 
-func (c *checkpoint) settle(acked uint64) {
-	for len(c.awaited) > 0 && c.awaited[0].number <= acked {
-		c.Logs[c.awaited[0].path] = c.awaited[0].mark
+func (c *checkpoint) settle(safe uint64) {
+	for len(c.awaited) > 0 && c.awaited[0].number <= safe {
+		next := c.awaited[0]
+		if c.Logs[next.path] = next.mark; next.mark.Ended {
+			c.saved = time.Time{} // at once, or a kill and a deletion would pass for a loss
+		}
 		c.awaited, c.dirty = c.awaited[1:], true
 	}
 }
@@ -123,10 +124,13 @@ func (c *checkpoint) saveIfDue(now time.Time) error {
 func (c *checkpoint) save() error {
 	data, err := json.Marshal(c)
 	if err == nil {
+		err = os.MkdirAll(filepath.Dir(c.path), 0o700) // the disk may have been full at the start
+	}
+	if err == nil {
 		err = renameio.WriteFile(c.path, data, 0o600, renameio.WithTempDir(filepath.Dir(c.path)))
 	}
 	if err != nil {
-		return fmt.Errorf("%w, so a restart will send events again: %w", errCheckpoint, err)
+		return fmt.Errorf("save the checkpoint: %w", err)
 	}
 	c.dirty = false
 	return nil

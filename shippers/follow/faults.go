@@ -16,7 +16,7 @@ const (
 
 // faults repeats what is wrong once a minute for as long as it lasts: a node
 // whose logs cannot be read must never pass for an idle one.
-type faults struct{ denied, other fault }
+type faults struct{ denied, other, state fault }
 
 type fault struct {
 	example error
@@ -24,7 +24,7 @@ type fault struct {
 }
 
 func (f *faults) add(err error) {
-	if errors.Is(err, fs.ErrPermission) && !errors.Is(err, errCheckpoint) {
+	if errors.Is(err, fs.ErrPermission) {
 		f.denied.example = err
 	} else {
 		f.other.example = err
@@ -33,7 +33,8 @@ func (f *faults) add(err error) {
 
 func (f *faults) report(log *slog.Logger, now time.Time) {
 	f.denied.report(log, now, "cannot read YARN's logs, so jobs go unwatched. "+grantAdvice)
-	f.other.report(log, now, "cannot use a file or folder: check its disk, and the settings log_dirs and state_dir")
+	f.other.report(log, now, "cannot read a log or its folder: check its disk, and the setting log_dirs")
+	f.state.report(log, now, "cannot write to state_dir; shipping goes on, but a restart may repeat events, or lose those of deleted logs")
 }
 
 func (f *fault) report(log *slog.Logger, now time.Time, message string) {

@@ -20,14 +20,15 @@ const (
 )
 
 type folder struct {
-	path     string
-	level    level
-	listings uint8 // still owed since its last change
-	coverage coverage
-	modified int64     // as last seen
-	active   time.Time // when it, or a candidate in it, last changed
-	due      time.Time
-	files    []candidate
+	path       string
+	level      level
+	listings   uint8 // still owed since its last change
+	coverage   coverage
+	unreadable bool
+	modified   int64     // as last seen
+	active     time.Time // when it, or a candidate in it, last changed
+	due        time.Time
+	files      []candidate
 }
 
 func (f *Follower) watch(path string, level level, now time.Time) {
@@ -43,7 +44,8 @@ func (f *Follower) lookAtDueFolders(now time.Time) {
 		d := heap.Pop(&f.agenda).(*folder)
 		err := f.look(d, now)
 		gone := errors.Is(err, fs.ErrNotExist) && d.level != logDir
-		if err == nil || gone {
+		f.setUnreadable(d, err != nil && !gone)
+		if !d.unreadable {
 			f.cover(d, gone, now)
 		}
 		if gone {
@@ -58,6 +60,16 @@ func (f *Follower) lookAtDueFolders(now time.Time) {
 		d.due = now.Add(pause - Tick/2) // a poll a little early still counts
 		heap.Push(&f.agenda, d)
 	}
+}
+
+func (f *Follower) setUnreadable(d *folder, unreadable bool) {
+	switch {
+	case unreadable && !d.unreadable:
+		f.stats.Unreadable++
+	case d.unreadable && !unreadable:
+		f.stats.Unreadable--
+	}
+	d.unreadable = unreadable
 }
 
 // pause grows with the time since the folder changed, so that thousands of old

@@ -21,15 +21,14 @@ import (
 // Tick is how often [Follower.Poll] should be called.
 const Tick = 500 * time.Millisecond
 
-// maxDeleted bounds the deleted logs held open, and so the disk that they keep.
-const maxDeleted = 512
-
 // Outbox takes events and delivers them in order.
 type Outbox interface {
-	// Add queues an event and returns how many have been queued in all.
+	// Add queues an event and returns its number.
 	Add(topics.TaskEvent) uint64
-	// Acked is how many of them Kafka has acknowledged.
-	Acked() uint64
+	// Spill puts on disk what Kafka has not acknowledged.
+	Spill() error
+	// Safe is the number up to which events will be delivered whatever happens to us.
+	Safe() uint64
 	// Full asks for a pause. Meanwhile the logs themselves hold what is unsent.
 	Full() bool
 	// Correction is what will be added to every stamp.
@@ -43,10 +42,13 @@ type Options struct {
 	Checkpoint string         // the file that remembers what was delivered
 }
 
-// Stats are counts since the start.
+// Stats are counts since the start, but for Unreadable.
 type Stats struct {
-	Understood, NotUnderstood int // ApplicationMasters
-	DroppedLogs               int // deleted, and given up before they were delivered
+	Understood, NotUnderstood int    // ApplicationMasters
+	Unreadable                int    // folders, now
+	DroppedEvents             uint64 // of deleted logs that were given up
+	Vanished                  uint64 // unfinished logs that were deleted while no shipper ran
+	StateFailures             uint64
 }
 
 // Follower is not safe for concurrent use.
@@ -61,6 +63,7 @@ type Follower struct {
 	faults     faults
 	buffer     []byte
 	polled     bool
+	spillAt    time.Time // not before, since the last try failed
 	stats      Stats
 }
 
@@ -92,18 +95,36 @@ func New(opts Options, out Outbox, log *slog.Logger, now time.Time) (*Follower, 
 
 // Poll reads what is new.
 func (f *Follower) Poll(now time.Time) {
+	f.spill(now)
 	f.sources = slices.DeleteFunc(f.sources, func(s *source) bool { return !f.advance(s, now) })
 	f.lookAtDueFolders(now)
-	f.shed()
+	f.shed(now)
 	if !f.polled {
 		f.polled = true
 		f.endVanished()
 	}
 	f.faults.report(f.log, now)
-	f.checkpoint.settle(f.out.Acked())
+	f.checkpoint.settle(f.out.Safe())
 	if err := f.checkpoint.saveIfDue(now); err != nil {
-		f.faults.add(err)
+		f.failState(err)
 	}
+}
+
+// spill secures what the last poll read and Kafka has still not taken, since
+// YARN may delete the logs that it came from.
+func (f *Follower) spill(now time.Time) {
+	if now.Before(f.spillAt) {
+		return
+	}
+	if err := f.out.Spill(); err != nil {
+		f.spillAt = now.Add(saveEvery)
+		f.failState(err)
+	}
+}
+
+func (f *Follower) failState(err error) {
+	f.stats.StateFailures++
+	f.faults.state.example = err
 }
 
 // advance reads a recognised log, and reports whether there may be more to come.
@@ -123,45 +144,15 @@ func (f *Follower) advance(s *source, now time.Time) bool {
 	return true
 }
 
-// shed gives up the oldest deleted logs when too many wait for Kafka.
-func (f *Follower) shed() {
-	if len(f.sources) <= maxDeleted {
-		return
-	}
-	held := 0
-	for i, s := range slices.Backward(f.sources) {
-		if s.tail.missing.IsZero() {
-			continue
-		}
-		if held++; held > maxDeleted {
-			f.stats.DroppedLogs++
-			f.log.Error("gave up a deleted log that Kafka has not taken; its remaining task events are lost", "path", s.tail.path, "dropped_logs", f.stats.DroppedLogs)
-			f.send(s, s.parser.End())
-			s.tail.close()
-			f.sources = slices.Delete(f.sources, i, i+1)
-		}
-	}
-}
-
-// endVanished ends the sources whose logs were deleted while no shipper ran.
-func (f *Follower) endVanished() {
-	for path, m := range f.checkpoint.Logs {
-		if _, err := os.Lstat(path); !m.Ended && errors.Is(err, fs.ErrNotExist) {
-			f.log.Warn("a log was deleted while the shipper was away; its last task events are lost", "path", path)
-			end := topics.TaskEvent{Time: m.Time, Action: topics.SourceEnded, Source: m.Source, Job: m.Job}
-			f.checkpoint.expect(f.out.Add(end), path, m.after(end))
-		}
-	}
-}
-
 // Stats returns the counts so far.
 func (f *Follower) Stats() Stats { return f.stats }
 
-// Close saves what has been acknowledged by now.
+// Close spools what is unsent, and saves the checkpoint.
 func (f *Follower) Close() error {
 	for _, s := range f.sources {
 		s.tail.close()
 	}
-	f.checkpoint.settle(f.out.Acked())
-	return f.checkpoint.save()
+	err := f.out.Spill()
+	f.checkpoint.settle(f.out.Safe())
+	return errors.Join(err, f.checkpoint.save())
 }

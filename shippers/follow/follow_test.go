@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ type outbox struct {
 	acked      int
 	down       bool
 	room       int
+	spills     int
+	diskFault  error
 	correction time.Duration
 }
 
@@ -30,7 +33,12 @@ func (o *outbox) Add(e topics.TaskEvent) uint64 {
 	return uint64(len(o.events))
 }
 
-func (o *outbox) Acked() uint64 {
+func (o *outbox) Spill() error {
+	o.spills++
+	return o.diskFault
+}
+
+func (o *outbox) Safe() uint64 {
 	if !o.down {
 		o.acked = len(o.events)
 	}
@@ -192,7 +200,7 @@ func TestALogDeletedDuringAnOutageIsDrainedAfterIt(t *testing.T) {
 		require.NoError(t, os.RemoveAll(filepath.Dir(filepath.Dir(path))))
 	}
 	n.pass(time.Minute)
-	assert.Len(t, n.out.events, 2, "reading pauses while the outbox is full")
+	assert.Equal(t, "1 2", n.sent(), "reading pauses while the outbox is full")
 	n.out.down = false
 	n.pass(5 * time.Second)
 	assert.Equal(t, "1 2 3 5 4 end end", n.sent())
@@ -209,7 +217,8 @@ func TestTooManyDeletedLogsAreGivenUpAndCounted(t *testing.T) {
 	n.pass(Tick)
 	require.NoError(t, os.RemoveAll(n.opts.Dirs[0]))
 	n.pass(Tick)
-	assert.Equal(t, 3, n.follower.Stats().DroppedLogs)
+	assert.EqualValues(t, 3, n.follower.Stats().DroppedEvents)
+	assert.Equal(t, "end end end", n.sent())
 	assert.Len(t, n.follower.sources, maxDeleted)
 	n.stop()
 }
@@ -244,6 +253,7 @@ func TestALogDeletedWhileTheShipperWasAwayIsEnded(t *testing.T) {
 	require.NoError(t, os.Remove(syslog))
 	require.Equal(t, "end", n.start().sent())
 	assert.Equal(t, "appattempt_1_0001_000001", n.out.events[0].Source)
+	assert.EqualValues(t, 1, n.follower.Stats().Vanished)
 }
 
 func TestADamagedCheckpointOrAnotherZoneSendsAgain(t *testing.T) {
@@ -254,6 +264,24 @@ func TestADamagedCheckpointOrAnotherZoneSendsAgain(t *testing.T) {
 	require.NoError(t, os.WriteFile(n.opts.Checkpoint, []byte(`{"logs":`), 0o600))
 	assert.Equal(t, "1", n.start().sent())
 	assert.Contains(t, n.log.String(), "cannot read the checkpoint")
+}
+
+func TestAStateDiskThatTakesNothingStopsNothingAndIsTriedSeldom(t *testing.T) {
+	n, syslog := running(t)
+	state := filepath.Dir(n.opts.Checkpoint)
+	require.NoError(t, os.RemoveAll(state))
+	require.NoError(t, os.WriteFile(state, nil, 0o600))
+	n.out.diskFault, n.out.spills = syscall.ENOSPC, 0
+	n.append(syslog, n.launch(2))
+	n.pass(time.Minute)
+	assert.Equal(t, "1 2", n.sent())
+	assert.Equal(t, 12, n.out.spills)
+	assert.EqualValues(t, 24, n.follower.Stats().StateFailures)
+	assert.Equal(t, 1, strings.Count(n.log.String(), "cannot write to state_dir"))
+
+	require.NoError(t, os.Remove(state))
+	n.pass(saveEvery)
+	assert.Empty(t, n.start().sent(), "the checkpoint is saved once there is room")
 }
 
 func TestLogsFromBeforeTheFirstStartWaitUntilTheyGrow(t *testing.T) {
@@ -339,29 +367,13 @@ func TestAMissingLogDirIsReportedAgainAndAgain(t *testing.T) {
 	require.NoError(t, os.Remove(n.opts.Dirs[0]))
 	n.start().pass(2 * time.Minute)
 	assert.Equal(t, 3, strings.Count(n.log.String(), "level=ERROR"))
+	assert.Equal(t, 1, n.follower.Stats().Unreadable)
+	require.NoError(t, os.Mkdir(n.opts.Dirs[0], 0o700))
+	n.pass(time.Second)
+	assert.Zero(t, n.follower.Stats().Unreadable)
 
+	require.NoError(t, os.Remove(n.opts.Dirs[0]))
 	require.NoError(t, os.Remove(n.opts.Dirs[1]))
 	_, err := New(n.opts, n.out, nil, n.now)
 	assert.ErrorContains(t, err, "yarn.nodemanager.log-dirs")
-}
-
-// The figure is the share of a core that polling takes.
-func BenchmarkPollWith5000OldContainers(b *testing.B) {
-	dir, now := b.TempDir(), time.Now()
-	for i := range 5000 {
-		container := filepath.Join(dir, fmt.Sprintf("application_1_%04d/container_1_%04d_01_%06d", i/5, i/5, i%5+1))
-		require.NoError(b, os.MkdirAll(container, 0o710))
-		for _, name := range []string{"syslog", "stdout", "stderr"} {
-			require.NoError(b, os.WriteFile(filepath.Join(container, name), nil, 0o600))
-		}
-	}
-	now = now.Add(time.Hour)
-	f, err := New(Options{Dirs: []string{dir}, Zone: time.UTC, Checkpoint: filepath.Join(b.TempDir(), "c")}, &outbox{}, slog.Default(), now)
-	require.NoError(b, err)
-	f.Poll(now)
-	for b.Loop() {
-		now = now.Add(Tick)
-		f.Poll(now)
-	}
-	b.ReportMetric(100*b.Elapsed().Seconds()/(float64(b.N)*Tick.Seconds()), "%core")
 }

@@ -27,6 +27,7 @@ type source struct {
 	stamp, heard time.Time // the last stamp, and when it was read
 	beaten       time.Time // the last heartbeat
 	live, warned bool      // live: its end has been reached once
+	givenUp      bool      // it is read only to count what is lost
 }
 
 func (s *source) foreign() bool {
@@ -41,7 +42,7 @@ func (f *Follower) read(s *source, now time.Time) bool {
 		f.faults.add(err)
 	}
 	caughtUp, err := s.tail.read(f.buffer, func(line []byte) { f.line(s, line, now) }, func() bool {
-		return s.parser.Ended() || s.foreign() || s.parser.Format() != "" && f.out.Full()
+		return s.parser.Ended() || s.foreign() || s.parser.Format() != "" && !s.givenUp && f.out.Full()
 	})
 	if err != nil {
 		f.faults.add(err)
@@ -67,7 +68,11 @@ func (f *Follower) line(s *source, line []byte, now time.Time) {
 func (f *Follower) send(s *source, events []topics.TaskEvent) {
 	for _, e := range events {
 		s.position = s.position.after(e)
-		if !s.delivered.covers(s.position) {
+		switch {
+		case s.delivered.covers(s.position):
+		case s.givenUp && e.Action != topics.SourceEnded:
+			f.stats.DroppedEvents++
+		default:
 			f.checkpoint.expect(f.out.Add(e), s.tail.path, s.position)
 		}
 	}

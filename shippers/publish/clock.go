@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"laggard/topics"
 )
 
 const (
@@ -30,6 +32,17 @@ func (c *clock) observe(offset time.Duration, log *slog.Logger) {
 		log.Info("this node's clock agrees with Kafka's again")
 	default:
 		log.Warn("this node's clock differs from Kafka's, so its stamps are being corrected; check NTP on both", "correction", now)
+	}
+}
+
+func (c *clock) correct(events []topics.TaskEvent) {
+	correction := time.Duration(c.correction.Load())
+	for i := range events {
+		e := &events[i]
+		e.Time = e.Time.Add(correction)
+		if !e.Start.IsZero() {
+			e.Start = e.Start.Add(correction)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,116 +11,164 @@ import (
 )
 
 const (
-	maxEvents  = 5000
-	maxSamples = 600 // ten minutes' worth
+	maxEvents  = 5000 // in memory
+	maxSamples = 600  // ten minutes' worth
 	// A write that had to connect first is too slow to time the broker's clock.
 	clockTries = 3
 )
 
-// Outbox rides out an outage in bounded memory, and corrects a wrong clock.
-// At its limit it drops the oldest samples. It never drops a task event, but
-// says that it is full.
+// Outbox rides out an outage in bounded disk and memory, and corrects a wrong
+// clock. At its limit it drops the oldest samples. It never drops a task event
+// to make room, but says that it is full.
 type Outbox struct {
 	publisher Publisher
-	events    *queue[topics.TaskEvent]
-	samples   *queue[topics.Sample]
+	events    *backlog
+	added     chan struct{}
+	samples   chan *topics.Sample
 	clock     clock
-	dropped   atomic.Uint64
 	closing   chan struct{}
 	abandon   context.CancelFunc
 	senders   sync.WaitGroup
+
+	sentEvents, sentSamples, lostEvents, droppedSamples atomic.Uint64
 }
 
-// NewOutbox sends until it is closed. No event leaves before a sample has,
-// since that write is what shows the broker's clock.
-func NewOutbox(p Publisher) *Outbox {
+// Stats are an outbox's counts since its start, and its backlog now.
+type Stats struct {
+	SentEvents, SentSamples uint64
+	LostEvents              uint64 // in files of the spool that could not be read back
+	DroppedSamples          uint64
+	Backlog                 uint64 // events
+	SpooledBytes            int64
+}
+
+// NewOutbox sends until it is closed, beginning with what is in the spool. No
+// event leaves before a sample has, since that write shows the broker's clock.
+func NewOutbox(p Publisher, spool Spool) (*Outbox, error) {
+	events, err := openBacklog(spool)
+	if err != nil {
+		return nil, fmt.Errorf("state_dir: %w: name a folder that belongs to the shipper's user", err)
+	}
 	ctx, abandon := context.WithCancel(context.Background())
 	o := &Outbox{
-		publisher: p, events: newQueue[topics.TaskEvent](), samples: newQueue[topics.Sample](),
+		publisher: p, events: events, added: make(chan struct{}, 1), samples: make(chan *topics.Sample, maxSamples),
 		closing: make(chan struct{}), abandon: abandon,
 	}
 	o.senders.Go(func() {
 		for try := 0; try < clockTries && !o.clock.learnt && o.sendSamples(ctx, 1); try++ {
 		}
-		if _, sent := o.samples.counts(); sent == 0 {
+		if o.sentSamples.Load() == 0 {
 			return
 		}
-		o.senders.Go(func() {
-			for o.sendEvents(ctx) {
-			}
-		})
+		o.senders.Go(func() { o.sendEvents(ctx) })
 		for o.sendSamples(ctx, Batch) {
 		}
 	})
-	return o
+	return o, nil
 }
 
 func (o *Outbox) sendSamples(ctx context.Context, most int) bool {
-	batch, correction := o.samples.next(ctx, o.closing, most), o.Correction()
+	first, open := <-o.samples
+	if !open {
+		return false
+	}
+	batch := []topics.Sample{*first}
+	// AddSample puts one in for each that it takes, so none of these waits long.
+	for len(batch) < most && len(o.samples) > 0 {
+		batch = append(batch, *<-o.samples)
+	}
+	correction := o.Correction()
 	for i := range batch {
 		batch[i].Time = batch[i].Time.Add(correction)
 	}
-	if len(batch) == 0 || o.publisher.Samples(ctx, batch) != nil {
+	if o.publisher.Samples(ctx, batch) != nil {
 		return false
 	}
-	o.samples.end(len(batch))
+	o.sentSamples.Add(uint64(len(batch)))
 	if offset, ok := o.publisher.Bus.BrokerOffset(); ok {
 		o.clock.observe(offset, o.publisher.Log)
 	}
 	return true
 }
 
-func (o *Outbox) sendEvents(ctx context.Context) bool {
-	batch, correction := o.events.next(ctx, o.closing, Batch), o.Correction()
-	for i := range batch {
-		e := &batch[i]
-		e.Time = e.Time.Add(correction)
-		if !e.Start.IsZero() {
-			e.Start = e.Start.Add(correction)
+func (o *Outbox) sendEvents(ctx context.Context) {
+	for closing := false; ctx.Err() == nil; {
+		batch, from, to, err := o.events.peek()
+		switch {
+		case err != nil:
+			o.lostEvents.Add(to - from)
+			o.publisher.Log.Error("cannot read a file of the spool, so its task events are lost", "events", to-from, "error", err)
+		case from == to && closing:
+			return
+		case from == to:
+			select {
+			case <-o.added:
+			case <-o.closing:
+				closing = true
+			}
+			continue
+		}
+		o.clock.correct(batch)
+		if o.publisher.Events(ctx, batch) == nil {
+			o.events.ack(to)
+			o.sentEvents.Add(uint64(len(batch)))
 		}
 	}
-	if len(batch) == 0 || o.publisher.Events(ctx, batch) != nil {
-		return false
-	}
-	o.events.end(len(batch))
-	return true
 }
 
-// AddSample queues a sample.
+// AddSample queues a sample. Only one goroutine may call it.
 func (o *Outbox) AddSample(s topics.Sample) {
-	if added, ended := o.samples.counts(); added-ended >= maxSamples {
-		o.samples.end(len(o.samples.take(1)))
-		if dropped := o.dropped.Add(1); dropped%maxSamples == 1 {
-			o.publisher.Log.Warn("Kafka is not taking samples, so the oldest are being dropped", "dropped_samples", dropped)
+	if len(o.samples) == maxSamples {
+		select {
+		case <-o.samples:
+			if dropped := o.droppedSamples.Add(1); dropped%maxSamples == 1 {
+				o.publisher.Log.Warn("Kafka is not taking samples, so the oldest are being dropped", "dropped_samples", dropped)
+			}
+		default:
 		}
 	}
-	o.samples.add(s)
+	o.samples <- &s
 }
 
-// Add queues an event and returns how many have been queued in all.
-func (o *Outbox) Add(e topics.TaskEvent) uint64 { return o.events.add(e) }
-
-// Acked is how many events Kafka has acknowledged.
-func (o *Outbox) Acked() uint64 {
-	_, acked := o.events.counts()
-	return acked
+// Add queues an event and returns its number.
+func (o *Outbox) Add(e topics.TaskEvent) uint64 {
+	number := o.events.add(e)
+	select {
+	case o.added <- struct{}{}:
+	default:
+	}
+	return number
 }
+
+// Spill moves the events that Kafka has not acknowledged from memory to the spool.
+func (o *Outbox) Spill() error { return o.events.spill() }
+
+// Safe is the number up to which events are acknowledged, or in the spool until they are.
+func (o *Outbox) Safe() uint64 { return o.events.level().safe }
 
 // Full reports whether the caller should stop adding events for now.
 func (o *Outbox) Full() bool {
-	added, acked := o.events.counts()
-	return added-acked >= maxEvents
+	l := o.events.level()
+	return l.added-l.safe >= maxEvents
 }
 
 // Correction is what is added to every stamp.
 func (o *Outbox) Correction() time.Duration { return time.Duration(o.clock.correction.Load()) }
 
-// DroppedSamples counts the samples lost to outages.
-func (o *Outbox) DroppedSamples() uint64 { return o.dropped.Load() }
+// Stats may be called at any time.
+func (o *Outbox) Stats() Stats {
+	l := o.events.level()
+	return Stats{
+		SentEvents: o.sentEvents.Load(), SentSamples: o.sentSamples.Load(),
+		LostEvents: o.lostEvents.Load(), DroppedSamples: o.droppedSamples.Load(),
+		Backlog: l.added - l.acked, SpooledBytes: l.spooledBytes,
+	}
+}
 
-// Close sends what is queued, for at most patience.
+// Close sends what is queued, for at most patience. Nothing may be added after it.
 func (o *Outbox) Close(patience time.Duration) {
 	close(o.closing)
+	close(o.samples)
 	timer := time.AfterFunc(patience, o.abandon)
 	o.senders.Wait()
 	timer.Stop()

@@ -45,8 +45,11 @@ func (k *kafka) Write(_ context.Context, topic string, messages ...bus.Message) 
 
 func (k *kafka) BrokerOffset() (time.Duration, bool) { return k.offset, k.stamps }
 
-func outboxTo(k *kafka) *Outbox {
-	return NewOutbox(Publisher{Cluster: "c", Bus: k, Log: slog.New(slog.DiscardHandler)})
+func outboxTo(t *testing.T, k *kafka, spool Spool) *Outbox {
+	t.Helper()
+	o, err := NewOutbox(Publisher{Cluster: "c", Bus: k, Log: slog.New(slog.DiscardHandler)}, spool)
+	require.NoError(t, err)
+	return o
 }
 
 func started(at time.Time) topics.TaskEvent {
@@ -64,7 +67,7 @@ func TestAnOutageCostsTheOldestSamplesAndNoEvent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now().UTC()
 		k := &kafka{upAt: start.Add(1000 * time.Second)}
-		o := outboxTo(k)
+		o := outboxTo(t, k, Spool{})
 		var want []topics.TaskEvent
 		for !o.Full() {
 			e := started(start.Add(time.Duration(len(want)) * time.Millisecond))
@@ -73,14 +76,14 @@ func TestAnOutageCostsTheOldestSamplesAndNoEvent(t *testing.T) {
 			want = append(want, e)
 		}
 		sampleFor(o, 1000)
-		assert.Zero(t, o.Acked())
+		assert.Zero(t, o.Safe())
 		o.Close(time.Minute)
 
 		assert.Equal(t, want, k.events)
-		assert.EqualValues(t, maxEvents, o.Acked())
-		assert.EqualValues(t, 1000-maxSamples, o.DroppedSamples())
-		require.Len(t, k.samples, maxSamples)
-		assert.Equal(t, start.Add(999*time.Second), k.samples[maxSamples-1].Time)
+		assert.EqualValues(t, maxEvents, o.Safe())
+		assert.EqualValues(t, 1000-maxSamples-1, o.Stats().DroppedSamples)
+		require.Len(t, k.samples, maxSamples+1, "one was being written")
+		assert.Equal(t, start.Add(999*time.Second), k.samples[maxSamples].Time)
 	})
 }
 
@@ -88,7 +91,7 @@ func TestAWrongClockIsLearntBeforeTheFirstEventLeaves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now().UTC()
 		k := &kafka{offset: -90*time.Second - 300*time.Millisecond, stamps: true}
-		o := outboxTo(k)
+		o := outboxTo(t, k, Spool{})
 		o.Add(started(start))
 		o.Add(topics.TaskEvent{Time: start, Action: topics.Heartbeat, Source: "s", Job: "j"})
 		time.Sleep(time.Second)
@@ -106,21 +109,21 @@ func TestAWrongClockIsLearntBeforeTheFirstEventLeaves(t *testing.T) {
 
 func TestABrokerThatTellsNoClockHoldsEventsOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		o := outboxTo(&kafka{})
+		o := outboxTo(t, &kafka{}, Spool{})
 		defer o.Close(0)
 		o.Add(started(time.Now()))
 		sampleFor(o, clockTries)
-		assert.EqualValues(t, 1, o.Acked())
+		assert.EqualValues(t, 1, o.Safe())
 	})
 }
 
 func TestClosingGivesUpOnABrokerThatIsDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		o := outboxTo(&kafka{upAt: time.Now().Add(time.Hour)})
+		o := outboxTo(t, &kafka{upAt: time.Now().Add(time.Hour)}, Spool{})
 		o.Add(started(time.Now()))
 		sampleFor(o, 1)
 		o.Close(time.Second)
-		assert.Zero(t, o.Acked())
+		assert.Zero(t, o.Safe())
 	})
 }
 
