@@ -1,37 +1,145 @@
+// Package alert pages a person, once: through Alertmanager, or a webhook.
+//
+// Neither sink reacts to single records. Each folds the whole incidents topic
+// into a [book], and then brings its receiver into line with that. So restarts,
+// repeated records and several instances all lead to the same alerts.
 package alert
 
 import (
-	"context"
-	"errors"
-	"log/slog"
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
-	"laggard/internal/bus"
-	"laggard/internal/secret"
 	"laggard/topics"
 )
 
-type AlertmanagerConfig struct {
-	Addresses []string `yaml:"addresses"`
+// lateAfter is the age at which a record is taken for part of a backlog or a replay.
+const lateAfter = 5 * time.Minute
+
+// subject is what an alert is about. Incidents that follow one another on one
+// subject share an alert for as long as it lasts.
+type subject struct {
+	host string
+	kind topics.State
 }
 
-func DefaultAlertmanagerConfig() AlertmanagerConfig { return AlertmanagerConfig{} }
-
-func (c AlertmanagerConfig) Validate() error { return nil }
-
-type WebhookConfig struct {
-	URL secret.Text `yaml:"url"`
+// alert is the latest incident of a subject. Its times are those of arrival in
+// Kafka, on which all instances agree.
+type alert struct {
+	incident  topics.Incident
+	partition int
+	rack      string    // as the alert began: another label would be another alert
+	due       time.Time // when an open incident may page
+	ends      time.Time // zero while the incident is open
 }
 
-func DefaultWebhookConfig() WebhookConfig { return WebhookConfig{} }
+// phase is what an alert asks of a receiver.
+type phase int
 
-func (c WebhookConfig) Validate() error { return nil }
+const (
+	keep phase = iota // if it is firing let it go on, but do not start it
+	fire
+	end
+)
 
-func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
-	return errors.ErrUnsupported
+// follow returns the alert after a record that arrived at the given time.
+func (a alert) follow(i topics.Incident, arrived time.Time, timing Timing) alert {
+	last := a.incident
+	if i.DetectedAt.Before(last.DetectedAt) || (i.ID == last.ID && i.Revision <= last.Revision) {
+		return a
+	}
+	if last.ID == "" || a.phase(arrived) == end {
+		a.rack = cmp.Or(i.Rack, topics.DefaultRack)
+	}
+	switch {
+	case arrived.Sub(i.Time) < lateAfter:
+		a.due = time.Time{}
+	case i.ID != last.ID:
+		a.due = arrived.Add(timing.BacklogWait) // its end may be close behind
+	}
+	switch a.incident = i; i.Change {
+	case topics.Resolved:
+		a.ends = arrived.Add(timing.Hold)
+	case topics.Withdrawn:
+		a.ends = arrived
+	default:
+		a.ends = time.Time{}
+	}
+	return a
 }
 
-func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
-	return errors.ErrUnsupported
+// phase takes the time up to which the alert's records have all been read.
+func (a alert) phase(through time.Time) phase {
+	switch open := a.ends.IsZero(); {
+	case open && !through.Before(a.due):
+		return fire
+	case !open && !through.Before(a.ends):
+		return end
+	default:
+		return keep
+	}
+}
+
+// labels identify an alert, so none of them changes while it lasts.
+type labels struct {
+	Name     string          `json:"alertname"`
+	Cluster  topics.Cluster  `json:"cluster"`
+	Host     string          `json:"host"`
+	Kind     topics.State    `json:"kind"`
+	Rack     string          `json:"rack"`
+	Severity topics.Severity `json:"severity"`
+}
+
+const alertName = "LaggardNode"
+
+func (l labels) subject() subject { return subject{l.Host, l.Kind} }
+
+type annotations struct {
+	Summary    string       `json:"summary"`
+	Cause      topics.Cause `json:"cause,omitempty"`
+	Advice     string       `json:"advice,omitempty"`
+	Slowdown   string       `json:"slowdown,omitempty"`
+	Incident   string       `json:"incident_id"`
+	DetectedAt time.Time    `json:"detected_at"`
+	// Outcome is resolved or withdrawn, once the incident is over.
+	Outcome topics.Change `json:"outcome,omitempty"`
+}
+
+// notice is what both kinds of receiver are told.
+type notice struct {
+	Labels      labels      `json:"labels"`
+	Annotations annotations `json:"annotations"`
+}
+
+func (a alert) notice(cluster topics.Cluster) notice {
+	i := a.incident
+	n := notice{
+		labels{alertName, cluster, i.Host, i.Kind, a.rack, i.Severity()},
+		annotations{Summary: i.Reason, Cause: i.Cause, Advice: i.Advice, Incident: i.ID, DetectedAt: i.DetectedAt},
+	}
+	if i.Slowdown > 0 {
+		n.Annotations.Slowdown = strconv.FormatFloat(i.Slowdown, 'f', 1, 64)
+	}
+	if i.Change.Ends() {
+		n.Annotations.close(i.Change)
+	}
+	return n
+}
+
+func (a *annotations) close(outcome topics.Change) {
+	verdict := "Recovered: "
+	if outcome == topics.Withdrawn {
+		verdict = "Withdrawn, not recovered: "
+	}
+	a.Outcome, a.Summary, a.Advice = outcome, verdict+a.Summary, ""
+}
+
+// link returns the address of a host's charts, if that of the page is known.
+func link(page, host string) string {
+	if page == "" {
+		return ""
+	}
+	return strings.TrimRight(page, "/") + "/#" + url.PathEscape(host)
 }

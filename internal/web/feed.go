@@ -1,0 +1,153 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// How many records are read again at a start. They bound its cost on a large
+// cluster, and reach back past a long idle spell on a small one.
+const (
+	verdictsBack = 1_200_000
+	samplesBack  = 600_000
+)
+
+// feed fills a store from the public topics.
+type feed struct {
+	store *Store
+	log   *slog.Logger
+	// loaded is closed once the verdicts and incidents from before the start are read.
+	loaded chan struct{}
+	warn   sync.Once
+
+	mu sync.Mutex
+	pulse
+	progress map[string]*progress // of the verdicts and the incidents
+}
+
+// progress has an item for each of a topic's partitions.
+type progress struct{ read, answered []time.Time }
+
+func newFeed(store *Store, log *slog.Logger) *feed {
+	now := time.Now()
+	return &feed{store: store, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
+}
+
+func (f *feed) run(ctx context.Context, b *bus.Bus) {
+	cluster := f.store.cluster
+	var tails sync.WaitGroup
+	defer tails.Wait()
+	tails.Go(func() { b.Tail(ctx, cluster.Verdicts(), verdictsBack, f.verdicts) })
+	tails.Go(func() { b.Tail(ctx, cluster.Incidents(), bus.Everything, f.incidents) })
+	// The verdicts decide which samples are wanted.
+	select {
+	case <-f.loaded:
+	case <-time.After(time.Minute):
+	case <-ctx.Done():
+	}
+	b.Tail(ctx, cluster.Samples(), samplesBack, f.samples)
+}
+
+func (f *feed) verdicts(fetch bus.Fetch) {
+	var judged time.Time
+	for _, m := range fetch.Messages {
+		if v, err := topics.DecodeVerdict(m.Value); f.readable(err) {
+			f.store.Verdict(v)
+			judged = later(judged, v.Time)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.judged, f.verdict = later(f.judged, judged), later(f.verdict, lastArrival(fetch))
+	f.advance(fetch)
+}
+
+func (f *feed) incidents(fetch bus.Fetch) {
+	for _, m := range fetch.Messages {
+		if i, err := topics.DecodeIncident(m.Value); f.readable(err) {
+			f.store.Incident(i)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.advance(fetch)
+}
+
+func (f *feed) samples(fetch bus.Fetch) {
+	for _, m := range fetch.Messages {
+		if at, ok := peekStamp(m.Value); ok && !f.store.wants(m.Key, at) {
+			continue
+		}
+		// The intake sends an unreadable sample to the dead letters.
+		if s, err := topics.DecodeSample(m.Value); err == nil {
+			f.store.Sample(s)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sample = later(f.sample, lastArrival(fetch))
+}
+
+func (f *feed) readable(err error) bool {
+	if err != nil {
+		f.warn.Do(func() {
+			f.log.Warn("the page passes over records that it cannot read, and says so only once", "error", err)
+		})
+	}
+	return err == nil
+}
+
+// peekStamp reads the time of a record that begins with it, as Laggard's own do.
+func peekStamp(record []byte) (at time.Time, ok bool) {
+	rest, ok := bytes.CutPrefix(record, []byte(`{"@timestamp":"`))
+	stamp, _, _ := bytes.Cut(rest, []byte(`"`))
+	ok = ok && at.UnmarshalText(stamp) == nil
+	return at, ok
+}
+
+// advance notes a fetch. The page is as fresh as the partition that is furthest behind.
+func (f *feed) advance(fetch bus.Fetch) {
+	p := f.progress[fetch.Topic]
+	if p == nil || len(p.read) != fetch.Partitions {
+		p = &progress{make([]time.Time, fetch.Partitions), slices.Repeat([]time.Time{f.answered}, fetch.Partitions)}
+		f.progress[fetch.Topic] = p
+	}
+	p.read[fetch.Partition], p.answered[fetch.Partition] = fetch.Through, time.Now()
+	verdicts, incidents := f.progress[f.store.cluster.Verdicts()], f.progress[f.store.cluster.Incidents()]
+	if verdicts == nil || incidents == nil {
+		return
+	}
+	loading := f.read.Before(f.started)
+	f.read = later(f.read, slices.MinFunc(slices.Concat(verdicts.read, incidents.read), time.Time.Compare))
+	f.answered = slices.MinFunc(slices.Concat(verdicts.answered, incidents.answered), time.Time.Compare)
+	if loading && !f.read.Before(f.started) {
+		close(f.loaded)
+	}
+}
+
+func (f *feed) freshness() Freshness {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.pulse.freshness(time.Now())
+}
+
+func lastArrival(fetch bus.Fetch) time.Time {
+	if len(fetch.Messages) == 0 {
+		return time.Time{}
+	}
+	return fetch.Messages[len(fetch.Messages)-1].Time
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+// keptPerHost is how many incidents a host may have before the oldest ended one is dropped.
+const keptPerHost = 50
+
+// incidents holds the current record of each, by host and then oldest first.
+type incidents map[string][]topics.Incident
+
+func (all incidents) add(i topics.Incident) {
+	list := all[i.Host]
+	at, known := slices.BinarySearchFunc(list, i, func(a, b topics.Incident) int {
+		return cmp.Or(a.DetectedAt.Compare(b.DetectedAt), cmp.Compare(a.ID, b.ID))
+	})
+	if !known {
+		list = slices.Insert(list, at, i)
+	} else if i.Revision > list[at].Revision {
+		list[at] = i
+	}
+	// A host has one open incident of a kind. An older one lost its end when the diagnosis lost its state.
+	for j := range list {
+		next := slices.IndexFunc(list[j+1:], func(o topics.Incident) bool { return o.Kind == list[j].Kind })
+		if next >= 0 && !list[j].Change.Ends() {
+			list[j].Change, list[j].ResolvedAt = topics.Withdrawn, list[j+1+next].DetectedAt
+		}
+	}
+	if first := slices.IndexFunc(list, func(i topics.Incident) bool { return i.Change.Ends() }); len(list) > keptPerHost && first >= 0 {
+		list = slices.Delete(list, first, first+1)
+	}
+	all[i.Host] = list
+}
+
+// Incident is an incident in the API.
+type Incident struct {
+	ID       string          `json:"id"`
+	Host     string          `json:"host"`
+	Rack     string          `json:"rack"`
+	Kind     topics.State    `json:"kind"`
+	Severity topics.Severity `json:"severity"`
+	// Outcome is resolved or withdrawn, and empty while the incident is open.
+	Outcome    topics.Change `json:"outcome"`
+	DetectedAt time.Time     `json:"detected_at"`
+	ResolvedAt *time.Time    `json:"resolved_at"`
+	Slowdown   float64       `json:"slowdown"`
+	Cause      topics.Cause  `json:"cause"`
+	Reason     string        `json:"reason"`
+	Advice     string        `json:"advice"`
+}
+
+// list returns the incidents that pass: open before ended, then the critical, then the newest.
+func (all incidents) list(pass func(*topics.Incident) bool) []Incident {
+	var chosen []*topics.Incident
+	for _, list := range all {
+		for j := range list {
+			if pass(&list[j]) {
+				chosen = append(chosen, &list[j])
+			}
+		}
+	}
+	slices.SortFunc(chosen, func(a, b *topics.Incident) int {
+		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), b.DetectedAt.Compare(a.DetectedAt), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
+	})
+	out := make([]Incident, len(chosen))
+	for j, i := range chosen {
+		out[j] = Incident{
+			ID: i.ID, Host: i.Host, Rack: i.Rack, Kind: i.Kind, Severity: i.Severity(), DetectedAt: i.DetectedAt.UTC(),
+			Slowdown: rounded(i.Slowdown), Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
+		}
+		if i.Change.Ends() {
+			out[j].Outcome, out[j].ResolvedAt = i.Change, new(i.ResolvedAt.UTC())
+		}
+	}
+	return out
+}
+
+func urgency(i *topics.Incident) int {
+	switch {
+	case i.Change.Ends():
+		return 0
+	case i.Severity() == topics.Critical:
+		return 2
+	default:
+		return 1
+	}
+}

@@ -1,0 +1,130 @@
+package alert
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const (
+	// roundEvery is how often the book is looked at for news.
+	roundEvery = 250 * time.Millisecond
+	// renewEvery also bounds how long a restarted Alertmanager, which keeps alerts in memory, is without them.
+	renewEvery = 30 * time.Second
+	// lease is how long an alert outlives Laggard. It is long, or an upgrade
+	// would pass for a recovery, and then page again.
+	lease = time.Hour
+)
+
+// RunAlertmanager keeps the cluster's alerts in each Alertmanager until ctx
+// ends. Every instance sends every alert, and Alertmanager merges them by label.
+func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
+	c, err := newClient(cfg.Common)
+	if err != nil {
+		return err
+	}
+	defer c.http.CloseIdleConnections()
+	k := newBook(cluster, cfg.Timing)
+	var receivers sync.WaitGroup
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(cfg.Addresses))) {
+		m := &alertmanager{
+			meters: newMeters(reg, address), client: c, book: k,
+			url: strings.TrimRight(address, "/") + "/api/v2/alerts", page: cfg.PageURL,
+		}
+		receivers.Go(func() { m.run(ctx, log) })
+	}
+	k.read(ctx, b, log)
+	receivers.Wait()
+	return nil
+}
+
+type alertmanager struct {
+	meters
+	client    *client
+	book      *book
+	url, page string
+
+	told   map[subject]entry
+	toldAt time.Time
+}
+
+// posted is an alert in Alertmanager's API.
+type posted struct {
+	notice
+	StartsAt time.Time `json:"startsAt"`
+	EndsAt   time.Time `json:"endsAt"`
+	Link     string    `json:"generatorURL,omitempty"`
+}
+
+// active is an alert that Alertmanager holds. Its annotations may be anyone's.
+type active struct {
+	Labels   labels    `json:"labels"`
+	StartsAt time.Time `json:"startsAt"`
+}
+
+// run queues nothing in an outage: each try reads the book anew.
+func (m *alertmanager) run(ctx context.Context, log *slog.Logger) {
+	for tick := time.Tick(roundEvery); ctx.Err() == nil; <-tick {
+		_ = bus.Retry(ctx, log, "post to "+m.url, func() error { return m.count(ctx, m.round(ctx, time.Now())) }) // it fails only when ctx ends
+	}
+}
+
+// round asks what is firing before it tells. To end an alert that is not would
+// notify its whole group again.
+func (m *alertmanager) round(ctx context.Context, now time.Time) error {
+	entries := m.book.entries(now)
+	if maps.Equal(entries, m.told) && now.Sub(m.toldAt) < renewEvery {
+		return nil
+	}
+	var held []active
+	ours := url.Values{"filter": {fmt.Sprintf("alertname=%q", alertName), fmt.Sprintf("cluster=%q", m.book.cluster)}}
+	if err := m.client.get(ctx, m.url+"?"+ours.Encode(), &held); err != nil {
+		return err
+	}
+	alerts, firing := m.reconcile(entries, held, now)
+	if len(alerts) > 0 {
+		if err := m.client.post(ctx, m.url, alerts); err != nil {
+			return err
+		}
+	}
+	m.told, m.toldAt = entries, now
+	m.sent.Add(float64(len(alerts)))
+	m.firing.Set(float64(firing))
+	return nil
+}
+
+func (m *alertmanager) reconcile(entries map[subject]entry, held []active, now time.Time) (alerts []posted, firing int) {
+	bySubject := map[subject]active{}
+	for _, a := range held {
+		bySubject[a.Labels.subject()] = a
+	}
+	for s, e := range entries {
+		// It starts now, and not when it was detected: Alertmanager would not
+		// wait for the rest of the rack with an alert that is older than group_wait.
+		p := posted{e.notice, now, now.Add(lease), link(m.page, s.host)}
+		if a, ok := bySubject[s]; ok {
+			p.Labels, p.StartsAt = a.Labels, a.StartsAt
+		} else if e.phase != fire {
+			continue
+		}
+		if e.phase == end {
+			// A fixed time, which an Alertmanager whose clock is behind reaches in the end.
+			p.EndsAt = slices.MaxFunc([]time.Time{p.StartsAt, e.ends}, time.Time.Compare)
+		} else {
+			firing++
+		}
+		alerts = append(alerts, p)
+	}
+	return alerts, firing
+}

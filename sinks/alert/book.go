@@ -1,0 +1,89 @@
+package alert
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// blindAfter is how long a partition may go unread before its alerts are in doubt.
+const blindAfter = 30 * time.Second
+
+// book holds the latest alert on every subject in the incidents topic.
+type book struct {
+	cluster topics.Cluster
+	timing  Timing
+	opened  time.Time
+
+	mu      sync.Mutex
+	alerts  map[subject]alert
+	through map[int]time.Time // by partition
+}
+
+func newBook(cluster topics.Cluster, timing Timing) *book {
+	return &book{cluster: cluster, timing: timing, opened: time.Now(), alerts: map[subject]alert{}, through: map[int]time.Time{}}
+}
+
+// read follows the topic from its oldest record until ctx ends.
+func (k *book) read(ctx context.Context, b *bus.Bus, log *slog.Logger) {
+	b.Tail(ctx, k.cluster.Incidents(), bus.Everything, func(f bus.Fetch) { k.take(f, log) })
+}
+
+func (k *book) take(f bus.Fetch, log *slog.Logger) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, m := range f.Messages {
+		i, err := topics.DecodeIncident(m.Value)
+		if err != nil {
+			log.Warn("passed over a record that is no incident", "partition", f.Partition, "offset", m.Offset, "error", err)
+			continue
+		}
+		a := k.alerts[subject{i.Host, i.Kind}].follow(i, m.Time, k.timing)
+		a.partition = f.Partition
+		k.alerts[subject{i.Host, i.Kind}] = a
+	}
+	k.through[f.Partition] = f.Through
+}
+
+// entry is an alert as it stands.
+type entry struct {
+	notice
+	phase phase
+	ends  time.Time
+}
+
+// entries starts no alert from a partition that is not read to its end: the
+// incident may be long over, and another instance may have said so.
+func (k *book) entries(now time.Time) map[subject]entry {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	entries := make(map[subject]entry, len(k.alerts))
+	for s, a := range k.alerts {
+		e := entry{a.notice(k.cluster), keep, a.ends}
+		if through := k.through[a.partition]; k.current(through, now) {
+			e.phase = a.phase(through)
+		}
+		entries[s] = e
+	}
+	return entries
+}
+
+func (k *book) current(through, now time.Time) bool {
+	return through.After(k.opened) && now.Sub(through) < blindAfter
+}
+
+// sighted reports whether every partition that has answered is read to its end.
+func (k *book) sighted(now time.Time) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, through := range k.through {
+		if !k.current(through, now) {
+			return false
+		}
+	}
+	return len(k.through) > 0
+}

@@ -1,0 +1,113 @@
+package alert
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"laggard/internal/secret"
+)
+
+// Timing says when an incident pages, and when it stops.
+type Timing struct {
+	// Hold is how long an alert outlasts a recovery. A relapse in that time pages nobody.
+	Hold time.Duration `yaml:"hold"`
+	// BacklogWait is how long an incident from a backlog or a replay must stay
+	// open before it pages.
+	BacklogWait time.Duration `yaml:"backlog_wait"`
+}
+
+// Common holds the settings that both sinks have.
+type Common struct {
+	Timing `yaml:",inline"`
+	// Username is for basic authentication.
+	Username string `yaml:"username"`
+	// Password goes with Username.
+	Password secret.Text `yaml:"password"`
+	// Token is a bearer token, used instead of Username.
+	Token secret.Text `yaml:"token"`
+	// CAFile holds the PEM certificates to trust instead of the system's.
+	CAFile string `yaml:"ca_file"`
+	// PageURL is where people reach Laggard's page. Alerts link to it.
+	PageURL string `yaml:"page_url"`
+}
+
+func defaultCommon() Common {
+	return Common{Timing: Timing{Hold: 5 * time.Minute, BacklogWait: 5 * time.Minute}}
+}
+
+func (c Common) validate() error {
+	switch {
+	case c.Hold < 0 || c.Hold > time.Hour:
+		return fmt.Errorf("hold is %s: use 0s to 1h", c.Hold)
+	case c.BacklogWait < 0 || c.BacklogWait > time.Hour:
+		return fmt.Errorf("backlog_wait is %s: use 0s to 1h", c.BacklogWait)
+	case c.Token != "" && c.Username != "":
+		return errors.New("token and username are both set: keep one")
+	case (c.Username == "") != (c.Password == ""):
+		return errors.New("username and password go together: set both, or neither")
+	case c.PageURL != "":
+		return checkAddress("page_url", c.PageURL, "http://laggard-1:9480")
+	}
+	return nil
+}
+
+// AlertmanagerConfig says where the Alertmanagers are.
+type AlertmanagerConfig struct {
+	// Addresses are the URLs of all Alertmanagers of one cluster. Each is sent every alert.
+	Addresses []string `yaml:"addresses"`
+	Common    `yaml:",inline"`
+}
+
+// DefaultAlertmanagerConfig has no addresses.
+func DefaultAlertmanagerConfig() AlertmanagerConfig {
+	return AlertmanagerConfig{Common: defaultCommon()}
+}
+
+// Validate names the first setting that cannot work.
+func (c AlertmanagerConfig) Validate() error {
+	var err error
+	for _, address := range c.Addresses {
+		err = cmp.Or(err, checkAddress("addresses", address, "http://alertmanager-1:9093"))
+	}
+	return cmp.Or(err, c.validate())
+}
+
+// WebhookConfig says where the webhook is.
+type WebhookConfig struct {
+	// URL is a secret, since many services take it as the only credential.
+	URL    secret.Text `yaml:"url"`
+	Common `yaml:",inline"`
+}
+
+// DefaultWebhookConfig has no URL.
+func DefaultWebhookConfig() WebhookConfig { return WebhookConfig{Common: defaultCommon()} }
+
+var errWebhookURL = errors.New("url is not a URL such as https://hooks.example.org/laggard")
+
+// Validate names the first setting that cannot work.
+func (c WebhookConfig) Validate() error {
+	if c.URL != "" && !c.URL.InFile() && !isHTTP(string(c.URL)) {
+		return errWebhookURL
+	}
+	return c.validate()
+}
+
+func checkAddress(setting, address, example string) error {
+	// Such an address may hold a secret, so it is not quoted.
+	if strings.ContainsAny(address, "@?#") {
+		return fmt.Errorf("%s: a URL has credentials, a query or a fragment: remove them", setting)
+	}
+	if !isHTTP(address) {
+		return fmt.Errorf("%s: %q is not a URL such as %s", setting, address, example)
+	}
+	return nil
+}
+
+func isHTTP(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
+}

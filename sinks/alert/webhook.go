@@ -1,0 +1,182 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const (
+	firing = "firing"
+	// orphanAfter is how long a firing alert may have no record at all, although
+	// diagnosis repeats each open incident hourly. Its end has then expired unread.
+	orphanAfter = 3 * time.Hour
+)
+
+// message is the body of a webhook request, and a record of the journal.
+type message struct {
+	Version int `json:"version"`
+	// Key is the same in an alert's first message and its last.
+	Key    string `json:"key"`
+	Status string `json:"status"` // firing, resolved or withdrawn
+	notice
+	Link string `json:"link,omitempty"`
+}
+
+// RunWebhook posts each alert when it fires and when it ends, until ctx ends.
+//
+// A webhook cannot be asked what it has been told, so a compacted topic keeps a
+// journal of that. The topic has one partition, and only the instance that is
+// assigned it posts.
+func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
+	address, err := cfg.URL.Reveal()
+	if err != nil {
+		return fmt.Errorf("url: %w", err)
+	}
+	if !isHTTP(address) {
+		return errWebhookURL
+	}
+	c, err := newClient(cfg.Common)
+	if err != nil {
+		return err
+	}
+	defer c.http.CloseIdleConnections()
+	w := &webhook{
+		meters: newMeters(reg, "webhook"), client: c, url: address, page: cfg.PageURL,
+		bus: b, book: newBook(cluster, cfg.Timing), journal: cluster.Name("webhook"),
+	}
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() { w.book.read(ctx, b, log) })
+	var term context.Context // it lasts as long as the partition is ours
+	return b.Consume(ctx, w.journal, []string{w.journal}, func(ctx context.Context, _ bus.Fetch) error {
+		if term == nil || term.Err() != nil {
+			// What was posted just as Kafka went away must be in the journal before that is read.
+			if err := w.save(ctx); err != nil {
+				return err
+			}
+			term = ctx
+			context.AfterFunc(term, func() { w.firing.Set(0) })
+			w.recall(ctx)
+		}
+		return w.count(ctx, w.round(ctx, time.Now()))
+	})
+}
+
+type webhook struct {
+	meters
+	client    *client
+	url, page string
+	bus       *bus.Bus
+	book      *book
+
+	journal string
+	told    map[subject]message // the alerts that are firing
+	unsaved []bus.Message       // posted, and not yet in the journal
+}
+
+// recall reads the journal to its end.
+func (w *webhook) recall(ctx context.Context) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	began := time.Now()
+	w.told = map[subject]message{}
+	w.bus.Tail(ctx, w.journal, bus.Everything, func(f bus.Fetch) {
+		for _, record := range f.Messages {
+			var m message
+			if json.Unmarshal(record.Value, &m) == nil {
+				w.note(m)
+			}
+		}
+		if f.Through.After(began) {
+			done()
+		}
+	})
+}
+
+func (w *webhook) note(m message) {
+	if m.Status == firing {
+		w.told[m.Labels.subject()] = m
+	} else {
+		delete(w.told, m.Labels.subject())
+	}
+}
+
+func (w *webhook) round(ctx context.Context, now time.Time) error {
+	var refusal error
+	for _, m := range w.due(now) {
+		if ctx.Err() != nil {
+			return nil
+		}
+		// A stop must not come between the post and its record, or the next leader posts again.
+		err := w.deliver(context.WithoutCancel(ctx), m)
+		if errors.As(err, new(refusedError)) {
+			refusal = err // one message that it will not take must not hold up the rest
+		} else if err != nil {
+			return err
+		}
+	}
+	w.firing.Set(float64(len(w.told)))
+	return cmp.Or(w.save(ctx), refusal)
+}
+
+// due returns what the receiver has yet to be told, oldest first.
+func (w *webhook) due(now time.Time) (messages []message) {
+	entries := w.book.entries(now)
+	for s, e := range entries {
+		switch m, told := w.told[s]; {
+		case !told && e.phase == fire:
+			key := fmt.Sprintf("laggard/%s/%s/%s", w.book.cluster, s.host, s.kind)
+			messages = append(messages, message{topics.Version, key, firing, e.notice, link(w.page, s.host)})
+		case told && e.phase == end:
+			m.Status, m.Annotations = string(e.Annotations.Outcome), e.Annotations
+			messages = append(messages, m)
+		}
+	}
+	if now.Sub(w.book.opened) > orphanAfter && w.book.sighted(now) {
+		for s, m := range w.told {
+			if _, known := entries[s]; !known {
+				m.Status = string(topics.Withdrawn)
+				m.Annotations.close(topics.Withdrawn)
+				messages = append(messages, m)
+			}
+		}
+	}
+	slices.SortFunc(messages, func(a, b message) int {
+		return cmp.Or(a.Annotations.DetectedAt.Compare(b.Annotations.DetectedAt), cmp.Compare(a.Key, b.Key))
+	})
+	return messages
+}
+
+func (w *webhook) deliver(ctx context.Context, m message) error {
+	record, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	if err := w.client.post(ctx, w.url, m); err != nil {
+		return fmt.Errorf("post to the webhook: %w", err)
+	}
+	w.sent.Inc()
+	w.note(m)
+	w.unsaved = append(w.unsaved, bus.Message{Key: []byte(m.Key), Value: record})
+	return w.save(ctx)
+}
+
+func (w *webhook) save(ctx context.Context) error {
+	err := w.bus.Write(ctx, w.journal, w.unsaved...)
+	if err == nil {
+		w.unsaved = nil
+	}
+	return err
+}
