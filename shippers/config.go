@@ -43,7 +43,7 @@ func (c Config) Validate() error {
 	if _, err := c.zone(); err != nil {
 		return err
 	}
-	if len(c.dirs()) > 0 && c.StateDir == "" {
+	if len(c.Dirs()) > 0 && c.StateDir == "" {
 		return errors.New("state_dir is empty: name a folder for the checkpoint, such as /var/lib/laggard")
 	}
 	if strings.ContainsAny(strings.TrimSpace(c.Host), " \t/") || len(c.Host) > 255 {
@@ -59,8 +59,8 @@ func (c Config) Validate() error {
 	return c.Sampling.Validate()
 }
 
-// dirs also takes the property's value pasted whole, commas and all.
-func (c Config) dirs() []string {
+// Dirs lists the log folders. It also takes the property's value pasted whole, commas and all.
+func (c Config) Dirs() []string {
 	dirs := strings.Split(strings.Join(c.LogDirs, ","), ",")
 	for i, dir := range dirs {
 		dirs[i] = strings.TrimPrefix(strings.TrimSpace(dir), "file://")
@@ -69,7 +69,7 @@ func (c Config) dirs() []string {
 }
 
 func (c Config) spool(cluster topics.Cluster) publish.Spool {
-	if len(c.dirs()) == 0 {
+	if len(c.Dirs()) == 0 {
 		return publish.Spool{} // samples alone need no state
 	}
 	return publish.Spool{Dir: filepath.Join(c.StateDir, "spool-"+string(cluster)), MaxBytes: int64(c.SpoolMiB) << 20}

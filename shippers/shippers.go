@@ -43,7 +43,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 		return err
 	}
 	var follower *follow.Follower
-	if dirs := cfg.dirs(); len(dirs) == 0 {
+	if dirs := cfg.Dirs(); len(dirs) == 0 {
 		log.Warn("log_dirs is empty, so only samples are sent and jobs whose AM runs here go unwatched; list the folders of yarn.nodemanager.log-dirs")
 	} else {
 		opts := follow.Options{Dirs: dirs, Zone: zone, Checkpoint: filepath.Join(cfg.StateDir, "shipper-"+string(cluster)+".json")}
@@ -55,7 +55,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	var followed atomic.Pointer[follow.Stats]
 	followed.Store(&follow.Stats{})
 	register(reg, &followed, out, b)
-	log.Info("shipping", "cluster", cluster, "host", name, "log_dirs", cfg.dirs(), "zone", zone, "cgroup", cfg.Sampling.Cgroup)
+	log.Info("shipping", "cluster", cluster, "host", name, "log_dirs", cfg.Dirs(), "zone", zone, "cgroup", cfg.Sampling.Cgroup)
 
 	// Apart, so that a hung log disk does not stop the samples that would show it.
 	var loops sync.WaitGroup

@@ -105,7 +105,7 @@ func scrape(t *testing.T, reg *prometheus.Registry) map[string]float64 {
 }
 
 func TestLogDirsMayBePastedFromYARNsProperty(t *testing.T) {
-	assert.Equal(t, []string{"/a", "/b", "/c"}, Config{LogDirs: []string{"file:///a, /b,", "/c"}}.dirs())
+	assert.Equal(t, []string{"/a", "/b", "/c"}, Config{LogDirs: []string{"file:///a, /b,", "/c"}}.Dirs())
 }
 
 func TestSettingsThatCannotWorkAreRefusedByName(t *testing.T) {

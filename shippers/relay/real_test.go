@@ -61,7 +61,7 @@ func byJava(t *testing.T, b *bus.Bus, cluster topics.Cluster, syslog string) {
 		values[i] = fmt.Sprint(i%17, "\t", values[i])
 	}
 	produce(t, values, "java", "-XX:TieredStopAtLevel=1", "-cp", os.Getenv("LAGGARD_TEST_KAFKA_JARS")+"/*", "org.apache.kafka.tools.ConsoleProducer",
-		"--bootstrap-server", b.Brokers()[0], "--topic", cluster.Lines(), "--compression-codec", "lz4", "--property", "parse.key=true")
+		"--bootstrap-server", b.Brokers()[0], "--topic", cluster.Lines(), "--compression-codec", "lz4", "--reader-property", "parse.key=true")
 	relay(t, b, cluster)
 }
 
