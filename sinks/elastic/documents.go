@@ -48,7 +48,7 @@ func (f filing) attempt(m bus.Received) (document, error) {
 		return document{}, nil
 	}
 	// Like the intake, take nothing from the future. Its index would not expire.
-	if err := cmp.Or(checkStamp(e.Time, m.Time, f.now), checkStamp(e.Start, m.Time, f.now)); err != nil {
+	if err := cmp.Or(topics.CheckStamp(e.Time, m.Time, f.now), topics.CheckStamp(e.Start, m.Time, f.now)); err != nil {
 		return document{}, err
 	}
 	e.Cluster = f.cluster
@@ -58,7 +58,7 @@ func (f filing) attempt(m bus.Received) (document, error) {
 // sample gives all of a host's samples in one interval the same id, so the first stands for them.
 func (f filing) sample(m bus.Received) (document, error) {
 	s, err := topics.DecodeSample(m.Value)
-	if err := cmp.Or(err, checkStamp(s.Time, m.Time, f.now)); err != nil {
+	if err := cmp.Or(err, topics.CheckStamp(s.Time, m.Time, f.now)); err != nil {
 		return document{}, err
 	}
 	s.Cluster = f.cluster
@@ -86,11 +86,4 @@ func (f filing) incident(m bus.Received) (document, error) {
 	}
 	i.Cluster = f.cluster
 	return document{index: incidents.name(f.cluster), id: i.ID, version: i.Revision, record: i}, nil
-}
-
-func checkStamp(stamp, arrived, _ time.Time) error {
-	if lead := stamp.Sub(arrived); lead > 30*time.Second {
-		return fmt.Errorf("stamped %v after it arrived", lead)
-	}
-	return nil
 }
