@@ -21,22 +21,25 @@ import (
 // Its own waits run on that clock.
 const roundEvery = time.Second
 
+// paceEvery is how often, at most, the intake is told the pace without asking.
+const paceEvery = 200 * time.Millisecond
+
 // RunDetection publishes verdicts until ctx ends.
 func RunDetection(ctx context.Context, rules detect.Config, waits window.Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
+	metrics := newDetectionMetrics(reg)
 	return shell.Processor[detectionState]{
-		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis()},
+		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis(), cluster.Pace()},
 		Start: func(s detectionState) shell.Machine[detectionState] {
-			return newDetection(s, rules, waits, cluster, log)
+			return newDetection(s, rules, waits, cluster, metrics, log)
 		},
+		Stop: metrics.forget,
 	}.Run(ctx, b, log)
 }
 
 type detectionState struct {
-	Watermark window.Watermark
-	Queue     window.Queue
+	Windows   window.Windows
 	Detector  detect.Snapshot
 	LastRound time.Time // its beat
-	Late      int64     // events that came after their window had closed, in all
 }
 
 type detection struct {
@@ -44,12 +47,15 @@ type detection struct {
 	detector *detect.Detector
 	waits    window.Config
 	cluster  topics.Cluster
+	metrics  *detectionMetrics
 	log      *slog.Logger
-	warned   time.Time
+
+	out           shell.Output // of the step in hand
+	paced, warned time.Time
 }
 
-func newDetection(s detectionState, rules detect.Config, waits window.Config, cluster topics.Cluster, log *slog.Logger) *detection {
-	return &detection{detectionState: s, detector: detect.Restore(rules, s.Detector), waits: waits, cluster: cluster, log: log}
+func newDetection(s detectionState, rules detect.Config, waits window.Config, cluster topics.Cluster, metrics *detectionMetrics, log *slog.Logger) *detection {
+	return &detection{detectionState: s, detector: detect.Restore(rules, s.Detector), waits: waits, cluster: cluster, metrics: metrics, log: log}
 }
 
 func (d *detection) State() detectionState {
@@ -62,63 +68,60 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	if batch.Mark.Topic == "" {
 		return nil
 	}
-	d.take(batch)
-	beat := d.Watermark.Beat(d.cluster.Tasks(), d.cluster.Samples())
-	if beat.IsZero() {
-		return nil
+	d.out = out
+	if err := d.Windows.Take(d.waits, d.cluster, batch, d); err != nil {
+		return err
 	}
-	for w := range d.Queue.Close(d.Watermark.Advance(d.waits, beat)) {
-		verdicts := d.detector.Judge(w.End, w.Events)
-		for i := range verdicts {
-			verdicts[i].Cluster = d.cluster
-			if err := emit(out, d.cluster.Verdicts(), &verdicts[i]); err != nil {
-				return err
-			}
-		}
-		if err := d.tell(out, topics.Round{End: w.End, Verdicts: verdicts, Beat: beat}); err != nil {
-			return err
-		}
+	// The pace changes no result, so it alone may go by the clock.
+	if batch.Mark.Waiting || batch.Load != nil && time.Since(d.paced) >= paceEvery {
+		d.paced = time.Now()
+		out.Emit(d.cluster.Pace(), string(d.cluster), topics.EncodePace(d.Windows.Inbox.Through(d.cluster.Tasks(), d.cluster.Samples())))
 	}
+	beat := d.Windows.Inbox.Beat
+	d.metrics.stand(&d.Windows)
 	if beat.Sub(d.LastRound) < roundEvery {
 		return nil
 	}
 	d.LastRound = beat
-	return d.tell(out, topics.Round{Beat: beat, Judged: beat.Add(-d.waits.LongestWait - 2*topics.Window)})
+	return d.tell(topics.Round{Beat: beat, Judged: beat.Add(-d.waits.LongestWait - 2*topics.Window)})
 }
 
-func (d *detection) take(batch topics.Batch) {
-	if batch.Load == nil {
-		d.Watermark.Observe(d.waits, batch.Mark, nil)
-		return
+func (d *detection) Describe(host string, hardware topics.Hardware) {
+	d.detector.Describe(host, hardware)
+}
+
+func (d *detection) Late(e topics.TaskEvent) {
+	d.detector.Late(e)
+	d.metrics.late.Inc()
+	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
+		d.warned = beat
+		d.log.Warn("task events came after their window had closed; they are stored but not judged",
+			"source", e.Source, "behind", d.Windows.Queue.Closed.Sub(e.Time).Round(time.Second).String())
 	}
-	d.Watermark.Observe(d.waits, batch.Mark, batch.Load.Events)
-	for host, hardware := range batch.Load.Hardware {
-		d.detector.Describe(host, hardware)
-	}
-	for _, e := range batch.Load.Events {
-		if d.Queue.Add(e) || e.Action == topics.Heartbeat {
-			continue
+}
+
+func (d *detection) Closed(w window.Window, beat time.Time) error {
+	verdicts := d.detector.Judge(w.End, w.Events)
+	for i := range verdicts {
+		verdicts[i].Cluster = d.cluster
+		if err := emit(d.out, d.cluster.Verdicts(), &verdicts[i]); err != nil {
+			return err
 		}
-		d.detector.Late(e)
-		d.Late++
-		if batch.Mark.Through.Sub(d.warned) > time.Minute {
-			d.warned = batch.Mark.Through
-			d.log.Warn("task events came after their window had closed; they are stored but not judged",
-				"source", e.Source, "behind", d.Queue.Closed.Sub(e.Time).Round(time.Second).String(), "late_in_all", d.Late)
-		}
 	}
+	d.metrics.verdicts.Add(float64(len(verdicts)))
+	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat})
 }
 
 // tell sends diagnosis a round, once the one before is safely there.
-func (d *detection) tell(out shell.Output, round topics.Round) error {
+func (d *detection) tell(round topics.Round) error {
 	value, err := topics.Batch{Load: &topics.Load{Round: &round}}.Encode()
 	if err != nil {
 		return err
 	}
-	if err := out.Flush(); err != nil {
+	if err := d.out.Flush(); err != nil {
 		return err
 	}
-	out.Emit(d.cluster.Diagnosis(), string(d.cluster), value)
+	d.out.Emit(d.cluster.Diagnosis(), string(d.cluster), value)
 	return nil
 }
 

@@ -2,15 +2,22 @@ package topics
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"time"
 )
 
 // batchFormat is the first byte of a batch.
 const batchFormat = 1
+
+// The usual sizes of records in a batch.
+const eventBytes, descriptionBytes, sampleBytes = 128, 48, 400
+
+// maxPartitions is far above what Kafka can serve of one topic.
+const maxPartitions = 1 << 16
+
+// Tick is the step in which detection counts arrival time.
+const Tick = 250 * time.Millisecond
 
 // Mark says how far one input partition has been read.
 type Mark struct {
@@ -20,8 +27,10 @@ type Mark struct {
 	// Through is an arrival time. What reached the partition before it is in
 	// this batch or an earlier one.
 	Through time.Time
-	// Partial says that more from before Through follows.
-	Partial bool
+	// Arrived is the start of the [Tick] in which a load for detection reached Kafka.
+	Arrived time.Time
+	// Waiting says that the reader is held back, and asks for the pace.
+	Waiting bool
 }
 
 // Batch is a message on a private topic. One carries many records, already
@@ -34,9 +43,15 @@ type Batch struct {
 // Load is what a batch carries.
 type Load struct {
 	Events   []TaskEvent
-	Hardware map[string]Hardware // by host
+	Hardware []Description
 	Samples  []Sample
 	Round    *Round
+}
+
+// Description is what a sample says of its host's hardware.
+type Description struct {
+	Host     string
+	Hardware Hardware
 }
 
 // Round is detection's word to diagnosis.
@@ -50,48 +65,64 @@ type Round struct {
 	Judged time.Time
 }
 
-// batchHeader is written by hand because most batches have nothing else, and
-// gob would describe every type in each.
-type batchHeader struct {
-	Format                uint8
-	Partition, Partitions uint16
-	ThroughMillis         int64
-	Partial               bool
-	TopicBytes            uint8
+// batch moves all but the round.
+func (w *wire) batch(b *Batch) {
+	m := &b.Mark
+	w.text(&m.Topic)
+	integer(w, &m.Partition)
+	integer(w, &m.Partitions)
+	w.time(&m.Through)
+	w.time(&m.Arrived)
+	w.bool(&m.Waiting)
+	loaded := b.Load != nil
+	if w.bool(&loaded); !loaded {
+		return
+	}
+	if w.reading {
+		b.Load = &Load{}
+	}
+	list(w, &b.Load.Events, (*wire).event)
+	list(w, &b.Load.Hardware, (*wire).description)
+	list(w, &b.Load.Samples, (*wire).sample)
 }
 
 // Encode returns the batch in its binary form.
 func (b Batch) Encode() ([]byte, error) {
-	var out bytes.Buffer
-	m := b.Mark
-	//nolint:gosec // Kafka's limits on partitions and topic names are lower.
-	header := batchHeader{batchFormat, uint16(m.Partition), uint16(m.Partitions), m.Through.UnixMilli(), m.Partial, uint8(len(m.Topic))}
-	err := binary.Write(&out, binary.BigEndian, header)
-	out.WriteString(m.Topic)
-	if b.Load != nil {
-		err = errors.Join(err, gob.NewEncoder(&out).Encode(b.Load))
+	room := 128
+	if l := b.Load; l != nil {
+		room += eventBytes*len(l.Events) + descriptionBytes*len(l.Hardware) + sampleBytes*len(l.Samples)
 	}
+	w := writing(room)
+	w.data = append(w.data, batchFormat)
+	w.batch(&b)
+	if b.Load == nil || b.Load.Round == nil {
+		return w.data, nil
+	}
+	// Rounds are few, so gob is quick enough.
+	out := bytes.NewBuffer(w.data)
+	err := gob.NewEncoder(out).Encode(b.Load.Round)
 	return out.Bytes(), err
 }
 
 // DecodeBatch reads what [Batch.Encode] wrote.
 func DecodeBatch(data []byte) (Batch, error) {
-	var header batchHeader
-	n, err := binary.Decode(data, binary.BigEndian, &header)
-	switch {
-	case err != nil || len(data) < n+int(header.TopicBytes):
-		return Batch{}, errors.New("not a batch: too short")
-	case header.Format != batchFormat:
-		return Batch{}, fmt.Errorf("not a batch of format %d: it begins with %d", batchFormat, header.Format)
-	case header.TopicBytes > 0 && header.Partition >= header.Partitions:
-		return Batch{}, fmt.Errorf("not a batch: partition %d of %d", header.Partition, header.Partitions)
+	if len(data) == 0 || data[0] != batchFormat {
+		return Batch{}, fmt.Errorf("not a batch of format %d: it begins with %.8q", batchFormat, data)
 	}
-	topic, load := data[n:n+int(header.TopicBytes)], data[n+int(header.TopicBytes):]
-	b := Batch{Mark: Mark{string(topic), int(header.Partition), int(header.Partitions), time.UnixMilli(header.ThroughMillis).UTC(), header.Partial}}
-	if len(load) > 0 {
-		if err := gob.NewDecoder(bytes.NewReader(load)).Decode(&b.Load); err != nil {
-			return Batch{}, fmt.Errorf("not a batch: %w", err)
-		}
+	var b Batch
+	w := reading(data[1:])
+	w.batch(&b)
+	switch m := b.Mark; {
+	case w.err != nil:
+	case m.Topic != "" && (m.Partition < 0 || m.Partition >= m.Partitions || m.Partitions > maxPartitions):
+		w.err = fmt.Errorf("partition %d of %d", m.Partition, m.Partitions)
+	case len(w.data) > 0 && b.Load == nil:
+		w.fail()
+	case len(w.data) > 0:
+		w.err = gob.NewDecoder(bytes.NewReader(w.data)).Decode(&b.Load.Round)
+	}
+	if w.err != nil {
+		return Batch{}, fmt.Errorf("not a batch: %w", w.err)
 	}
 	return b, nil
 }

@@ -6,9 +6,11 @@ package intake
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"laggard/internal/bus"
 	"laggard/topics"
@@ -17,6 +19,7 @@ import (
 // Bus is what the intake needs of Kafka.
 type Bus interface {
 	Consume(ctx context.Context, group string, topics []string, handle bus.Handler) error
+	Tail(ctx context.Context, topic string, back int64, take func(bus.Fetch))
 	Write(ctx context.Context, topic string, messages ...bus.Message) error
 }
 
@@ -24,100 +27,138 @@ type intake struct {
 	cluster topics.Cluster
 	bus     Bus
 	log     *slog.Logger
+	metrics metrics
+	pace    pace
+
+	warnings, stalls rate.Sometimes
+
+	mu         sync.Mutex
+	partitions map[place]*partition
+}
+
+type place struct {
+	topic  string
+	number int
+}
+
+// partition is what is remembered between two fetches.
+type partition struct {
+	mu    sync.Mutex
+	lease <-chan struct{} // closed when the partition is taken away
+	lead  lead
+	roll  roll
 }
 
 // Run feeds the processors until ctx ends.
 func Run(ctx context.Context, cluster topics.Cluster, b Bus, reg prometheus.Registerer, log *slog.Logger) error {
-	in := intake{cluster, b, log}
+	in := &intake{cluster: cluster, bus: b, log: log, metrics: newMetrics(reg), partitions: map[place]*partition{}}
+	in.warnings.Interval, in.stalls.Interval = time.Minute, 5*time.Minute
+	ctx, stop := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	defer stop()
+	listening.Go(func() { b.Tail(ctx, cluster.Pace(), 0, in.pace.hear) })
 	return b.Consume(ctx, cluster.Name("intake"), []string{cluster.Tasks(), cluster.Samples()}, in.handle)
 }
 
-// handle passes a fetch on. Its mark goes last, and so vouches for all before it.
-func (in intake) handle(ctx context.Context, f bus.Fetch) error {
-	mark := topics.Mark{Topic: f.Topic, Partition: f.Partition, Partitions: f.Partitions, Through: f.Through}
+func (in *intake) handle(ctx context.Context, f bus.Fetch) error {
+	f.Through = f.Through.Truncate(time.Millisecond) // as a mark carries it
+	p := in.take(ctx, f)
+	defer p.mu.Unlock()
+	if err := in.await(ctx, &p.lead, f); err != nil {
+		return err
+	}
+	var err error
 	if f.Topic == in.cluster.Tasks() {
-		events, err := decode(ctx, in, f, topics.DecodeTaskEvent, func(e *topics.TaskEvent) time.Time { return e.Time })
-		if err != nil {
-			return err
-		}
-		return send(ctx, in, in.cluster.Detection(), mark, events, func(part []topics.TaskEvent) *topics.Load {
-			return &topics.Load{Events: part}
+		err = in.passEvents(ctx, f)
+	} else {
+		err = in.passSamples(ctx, f, &p.roll)
+	}
+	if err == nil {
+		p.lead.add(f.Through, len(f.Messages))
+	}
+	return err
+}
+
+// take returns a fetch's partition, locked.
+func (in *intake) take(ctx context.Context, f bus.Fetch) *partition {
+	in.mu.Lock()
+	at := place{f.Topic, f.Partition}
+	if in.partitions[at] == nil {
+		in.partitions[at] = &partition{}
+	}
+	p := in.partitions[at]
+	in.mu.Unlock()
+
+	p.mu.Lock()
+	if lease := ctx.Done(); lease != p.lease {
+		p.lease, p.lead = lease, lead{}
+		p.roll.resume(in.metrics)
+		context.AfterFunc(ctx, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			if p.lease == lease {
+				p.roll.resume(in.metrics) // another instance counts these hosts now
+			}
 		})
 	}
+	return p
+}
 
+func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
+	events, err := decode(ctx, in, f, topics.DecodeTaskEvent, func(e *topics.TaskEvent) time.Time { return e.Time })
+	if err != nil {
+		return err
+	}
+	err = in.send(ctx, in.cluster.Detection(), events.byTick(f, func(part []topics.TaskEvent) *topics.Load {
+		return &topics.Load{Events: part}
+	}))
+	if err == nil {
+		in.metrics.count("tasks", len(events.records), len(f.Messages))
+	}
+	return err
+}
+
+func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) error {
 	samples, err := decode(ctx, in, f, topics.DecodeSample, func(s *topics.Sample) time.Time { return s.Time })
 	if err != nil {
 		return err
 	}
 	// Diagnosis gets the samples before detection hears that they were read, so
 	// no verdict can overtake the samples that arrived before it was due.
-	if len(samples) > 0 {
-		if err := send(ctx, in, in.cluster.Diagnosis(), mark, samples, func(part []topics.Sample) *topics.Load {
-			return &topics.Load{Samples: part}
-		}); err != nil {
+	var batches []topics.Batch
+	for part := range samples.parts(0, len(samples.records)) {
+		batches = append(batches, topics.Batch{Mark: markOf(f), Load: &topics.Load{Samples: part}})
+	}
+	if err := in.send(ctx, in.cluster.Diagnosis(), batches); err != nil {
+		return err
+	}
+	if err := in.send(ctx, in.cluster.Detection(), samples.byTick(f, hardware)); err != nil {
+		return err
+	}
+	in.metrics.count("samples", len(samples.records), len(f.Messages))
+	hosts.call(samples.records, f.Through, in.metrics, in.log)
+	return nil
+}
+
+func hardware(samples []topics.Sample) *topics.Load {
+	load := &topics.Load{Hardware: make([]topics.Description, 0, len(samples))}
+	for i := range samples {
+		if s := &samples[i]; s.Hardware != (topics.Hardware{}) {
+			load.Hardware = append(load.Hardware, topics.Description{Host: s.Host, Hardware: s.Hardware})
+		}
+	}
+	return load
+}
+
+func (in *intake) send(ctx context.Context, topic string, batches []topics.Batch) error {
+	messages := make([]bus.Message, len(batches))
+	for i, batch := range batches {
+		value, err := batch.Encode()
+		if err != nil {
 			return err
 		}
+		messages[i] = bus.Message{Key: []byte(in.cluster), Value: value}
 	}
-	return send(ctx, in, in.cluster.Detection(), mark, samples, func(part []topics.Sample) *topics.Load {
-		hardware := map[string]topics.Hardware{}
-		for i := range part {
-			if part[i].Hardware != (topics.Hardware{}) {
-				hardware[part[i].Host] = part[i].Hardware
-			}
-		}
-		return &topics.Load{Hardware: hardware}
-	})
-}
-
-// decode returns the fetch's sound records, and writes the others to the dead letters.
-func decode[R any](ctx context.Context, in intake, f bus.Fetch, parse func([]byte) (R, error), stamp func(*R) time.Time) ([]R, error) {
-	records := make([]R, 0, len(f.Messages))
-	var letters []bus.Message
-	var first error
-	now := time.Now()
-	for _, m := range f.Messages {
-		record, err := parse(m.Value)
-		if records = append(records, record); err == nil {
-			err = topics.CheckStamp(stamp(&records[len(records)-1]), m.Time, now)
-		}
-		if err == nil {
-			continue
-		}
-		if records = records[:len(records)-1]; first == nil {
-			first = err
-		}
-		letter := topics.DeadLetter{Time: now, Cluster: in.cluster, Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Reason: err.Error(), Value: m.Value}
-		value, err := letter.Encode()
-		if err != nil {
-			return nil, err
-		}
-		letters = append(letters, bus.Message{Key: []byte(letter.Key()), Value: value})
-	}
-	if len(letters) == 0 {
-		return records, nil
-	}
-	in.log.Warn("set records aside", "from", f.Topic, "to", in.cluster.DeadLetters(), "count", len(letters), "first_reason", first)
-	return records, in.bus.Write(ctx, in.cluster.DeadLetters(), letters...)
-}
-
-// send writes records as one batch, or as several if they are too many for one.
-// Without records it writes the bare mark.
-func send[R any](ctx context.Context, in intake, topic string, mark topics.Mark, records []R, load func([]R) *topics.Load) error {
-	batch := topics.Batch{Mark: mark}
-	if len(records) > 0 {
-		batch.Load = load(records)
-	}
-	value, err := batch.Encode()
-	if err != nil {
-		return err
-	}
-	if len(value) < topics.MaxBatchBytes/2 || len(records) == 1 {
-		return in.bus.Write(ctx, topic, bus.Message{Key: []byte(in.cluster), Value: value})
-	}
-	half, first := len(records)/2, mark
-	first.Partial = true
-	if err := send(ctx, in, topic, first, records[:half], load); err != nil {
-		return err
-	}
-	return send(ctx, in, topic, mark, records[half:], load)
+	return in.bus.Write(ctx, topic, messages...)
 }

@@ -15,8 +15,27 @@ const checkpointFormat = 1
 
 // checkpoint is a machine's state, and where in the input it stands.
 type checkpoint[State any] struct {
-	Next  int64
+	Place place
 	State State
+}
+
+// place is how much of the input a machine has seen.
+type place struct {
+	Next   int64     // the first offset that it has not
+	Newest time.Time // the latest stamp on a message that it has
+}
+
+// pass moves past a message, and reports whether it is new. An old offset with
+// a new stamp is: the topic was made anew, and numbers its messages from zero.
+func (p *place) pass(offset int64, stamp time.Time) bool {
+	newer := stamp.After(p.Newest)
+	if offset < p.Next && !newer {
+		return false
+	}
+	if p.Next = offset + 1; newer {
+		p.Newest = stamp
+	}
+	return true
 }
 
 func (c checkpoint[State]) encode() ([]byte, error) {
@@ -41,19 +60,19 @@ func (c *checkpoint[State]) decode(data []byte) error {
 	return gob.NewDecoder(r).Decode(c)
 }
 
-// pace spaces checkpoints by what they cost: a small cluster's come often, and
+// schedule spaces checkpoints by what they cost: a small cluster's come often, and
 // a big one's take no more than a fiftieth of the processor's time.
-type pace struct {
+type schedule struct {
 	last   time.Time
 	cost   time.Duration
 	wanted bool
 }
 
-func (p *pace) saved(now time.Time, cost time.Duration) { *p = pace{last: now, cost: cost} }
+func (s *schedule) saved(now time.Time, cost time.Duration) { *s = schedule{last: now, cost: cost} }
 
-func (p *pace) due(now time.Time, urgent bool) bool {
+func (s *schedule) due(now time.Time, urgent bool) bool {
 	const usual, longest = 10 * time.Second, 3 * time.Minute
-	p.wanted = p.wanted || urgent
-	since := now.Sub(p.last)
-	return since >= min(50*p.cost, longest) && (p.wanted || since >= usual)
+	s.wanted = s.wanted || urgent
+	since := now.Sub(s.last)
+	return since >= min(50*s.cost, longest) && (s.wanted || since >= usual)
 }

@@ -39,11 +39,14 @@ type Processor[State any] struct {
 	Outputs []string
 	// Start returns a machine that carries on from a state, or from the zero one.
 	Start func(State) Machine[State]
+	// Stop, if set, is told when the machine is given up, perhaps to another instance.
+	Stop func()
 }
 
 // Run runs the processor until ctx ends. A goka processor runs only once, and
 // ends when the broker does, so Run builds it anew for as long as it takes.
 func (p Processor[State]) Run(ctx context.Context, b *bus.Bus, log *slog.Logger) error {
+	b.Watch(p.Input, p.Input)
 	err := bus.Retry(ctx, log, "run "+p.Input, func() error { return p.runOnce(ctx, b, log) })
 	if ctx.Err() != nil {
 		return nil
@@ -92,14 +95,18 @@ type runner[State any] struct {
 	saved atomic.Int64 // the input offset after the last checkpoint's
 	fatal atomic.Pointer[error]
 
-	machine Machine[State] // nil until a batch comes
-	next    int64          // the first offset that the machine has not seen
-	pace    pace
+	machine  Machine[State] // nil until a batch comes
+	place    place
+	schedule schedule
 }
 
 // reset forgets the machine when partitions change hands: another instance may
 // have moved the checkpoint on.
-func (r *runner[State]) reset() { r.machine = nil }
+func (r *runner[State]) reset() {
+	if r.machine = nil; r.Stop != nil {
+		r.Stop()
+	}
+}
 
 func (r *runner[State]) process(ctx goka.Context, message any) {
 	if ctx.Key() != string(r.Cluster) {
@@ -109,10 +116,9 @@ func (r *runner[State]) process(ctx goka.Context, message any) {
 	if r.machine == nil {
 		r.restore(ctx)
 	}
-	if ctx.Offset() < r.next {
+	if !r.place.pass(ctx.Offset(), ctx.Timestamp()) {
 		return
 	}
-	r.next = ctx.Offset() + 1
 	data, _ := message.([]byte)
 	batch, err := topics.DecodeBatch(data)
 	if err != nil {
@@ -126,7 +132,7 @@ func (r *runner[State]) process(ctx goka.Context, message any) {
 	if err := out.Flush(); err != nil {
 		ctx.Fail(err)
 	}
-	if r.pace.due(time.Now(), out.urgent) {
+	if r.schedule.due(time.Now(), out.urgent) {
 		r.save(ctx)
 	}
 }
@@ -140,25 +146,26 @@ func (r *runner[State]) restore(ctx goka.Context) {
 			ctx.Fail(err)
 		}
 	}
-	r.machine, r.next = r.Start(c.State), c.Next
-	r.pace.saved(time.Now(), 0)
-	r.log.Info("processor is running here", "topic", r.Input, "from_offset", r.next)
+	r.machine, r.place = r.Start(c.State), c.Place
+	r.saved.Store(r.place.Next) // a crash may have come between the checkpoint and its commit
+	r.schedule.saved(time.Now(), 0)
+	r.log.Info("processor is running here", "topic", r.Input, "from_offset", r.place.Next)
 }
 
 func (r *runner[State]) save(ctx goka.Context) {
 	began := time.Now()
-	data, err := checkpoint[State]{Next: r.next, State: r.machine.State()}.encode()
+	data, err := checkpoint[State]{Place: r.place, State: r.machine.State()}.encode()
 	if err != nil {
 		ctx.Fail(err)
 	}
-	r.pace.saved(time.Now(), time.Since(began))
+	r.schedule.saved(time.Now(), time.Since(began))
 	if len(data) > topics.MaxCheckpointBytes-(1<<10) {
 		// Failing would stop the verdicts too. This only makes a restart read further back.
 		r.log.Error("the state is too large to save: split the cluster under two names", "topic", r.Input, "bytes", len(data))
 		return
 	}
 	// goka commits this message once the value is acknowledged.
-	r.saved.Store(r.next)
+	r.saved.Store(r.place.Next)
 	ctx.SetValue(data)
 }
 

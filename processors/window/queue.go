@@ -1,9 +1,6 @@
-// Package window sorts task events into windows of event time, and decides when
-// a window is complete. It reads no clock: every time comes with the input.
 package window
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -14,6 +11,9 @@ import (
 // linger is how long windows keep coming after the last event. Beyond it time
 // jumps to the next event, so that a weekend without jobs costs nothing.
 const linger = 2 * time.Minute
+
+// Live, this many windows are open at most. More mean that a source is awaited.
+const usuallyOpen = 3
 
 // Queue holds the events of windows that are still open.
 type Queue struct {
@@ -26,6 +26,23 @@ type Queue struct {
 type Window struct {
 	End    time.Time
 	Events []topics.TaskEvent
+	// Packed holds more events while the window is kept waiting. A minute of a
+	// large cluster's would otherwise take more memory than all the rest.
+	Packed [][]byte
+}
+
+func (w *Window) pack() {
+	if len(w.Events) > 0 {
+		w.Packed, w.Events = append(w.Packed, topics.PackEvents(w.Events)), nil
+	}
+}
+
+func (w *Window) unpack() {
+	for _, packed := range w.Packed {
+		events, _ := topics.UnpackEvents(packed) // pack wrote it, and a checkpoint has a checksum
+		w.Events = append(events, w.Events...)
+	}
+	w.Packed = nil
 }
 
 // Add queues an event, or reports false if its window has closed.
@@ -38,6 +55,9 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 		end, found := topics.WindowEnd(e.Time), false
 		if i, found = slices.BinarySearchFunc(q.Open, end, func(w *Window, t time.Time) int { return w.End.Compare(t) }); !found {
 			q.Open = slices.Insert(q.Open, i, &Window{End: end})
+			if i >= usuallyOpen {
+				q.Open[i-usuallyOpen+1].pack()
+			}
 		}
 	}
 	q.Open[i].Events = append(q.Open[i].Events, e)
@@ -61,6 +81,7 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 			q.Closed = next.End
 			if hasEvents {
 				q.Active, q.Open = next.End, slices.Delete(q.Open, 0, 1)
+				next.unpack()
 				next.Events = canonical(next.Events)
 			}
 			if !yield(next) {
@@ -69,37 +90,3 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 		}
 	}
 }
-
-func canonical(events []topics.TaskEvent) []topics.TaskEvent {
-	// Events are big, so they are sorted by pointer and moved once.
-	order := make([]*topics.TaskEvent, len(events))
-	for i := range events {
-		order[i] = &events[i]
-	}
-	slices.SortFunc(order, compare)
-	order = slices.CompactFunc(order, func(a, b *topics.TaskEvent) bool { return compare(a, b) == 0 })
-	sorted := make([]topics.TaskEvent, len(order))
-	for i, e := range order {
-		sorted[i] = *e
-	}
-	return sorted
-}
-
-func compare(a, b *topics.TaskEvent) int {
-	// Topics carry milliseconds, so finer stamps must not decide the order.
-	if c := cmp.Compare(a.Time.UnixMilli(), b.Time.UnixMilli()); c != 0 {
-		return c
-	}
-	if c := cmp.Compare(rank(a.Action), rank(b.Action)); c != 0 {
-		return c
-	}
-	return cmp.Or(cmp.Compare(a.Attempt, b.Attempt), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Host, b.Host))
-}
-
-var life = []topics.Action{
-	topics.Started, topics.Released, topics.Progress, topics.Failed, topics.Succeeded, topics.Killed,
-	topics.NodeLost, topics.Heartbeat, topics.SourceEnded,
-}
-
-// rank orders actions that share a stamp as an attempt lives through them.
-func rank(a topics.Action) int { return slices.Index(life, a) }

@@ -2,7 +2,7 @@ package window
 
 import (
 	"fmt"
-	"slices"
+	"sort"
 	"time"
 
 	"laggard/topics"
@@ -27,86 +27,37 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// Watermark works out the event time up to which windows may close.
-//
-// It measures waits in arrival time, when records reached Kafka, and only as far
-// as every partition has been read. So a backlog is judged as it would have
-// been live, however unevenly its partitions are caught up on.
+// Watermark works out the event time up to which windows may close. It measures
+// waits in arrival time, which it takes from the ticks of an [Inbox].
 type Watermark struct {
-	Read     map[string][]time.Time // by topic and partition: the arrival time read up to
-	Sources  map[string]time.Time   // the event time that each awaited source has passed
-	Arrivals []Arrival              // both times rise
+	Sources  map[string]time.Time // the event time that each awaited source has passed
+	Arrivals []Arrival            // both times rise
 	At       time.Time
 }
 
 // Arrival notes that an event time had been seen by an arrival time.
 type Arrival struct{ By, Newest time.Time }
 
-// Observe takes a batch of input.
-func (w *Watermark) Observe(cfg Config, mark topics.Mark, events []topics.TaskEvent) {
-	if w.Read == nil {
-		w.Read = map[string][]time.Time{}
-	}
+// Observe takes events that had arrived by beat.
+func (w *Watermark) Observe(cfg Config, beat time.Time, events []topics.TaskEvent) {
 	if w.Sources == nil {
 		w.Sources = map[string]time.Time{}
 	}
-	read := w.Read[mark.Topic]
-	read = append(read, make([]time.Time, max(mark.Partitions-len(read), 0))...)
-	if !mark.Partial {
-		read[mark.Partition] = later(read[mark.Partition], mark.Through)
-	}
-	w.Read[mark.Topic] = read
-
+	// A source further behind than the longest wait is replaying, or has a wrong clock.
+	hopeless := w.At.Add(-cfg.LongestWait)
 	var newest time.Time
 	for i := range events {
 		e := &events[i]
 		newest = later(newest, e.Time)
-		switch {
-		case e.Action == topics.SourceEnded:
+		if e.Action == topics.SourceEnded {
 			delete(w.Sources, e.Source)
-		// A source further behind than the longest wait is replaying, or has a wrong clock.
-		case w.At.IsZero() || w.At.Sub(e.Time) < cfg.LongestWait:
-			w.Sources[e.Source] = later(w.Sources[e.Source], e.Time)
+		} else if e.Time.After(hopeless) && e.Time.After(w.Sources[e.Source]) {
+			w.Sources[e.Source] = e.Time
 		}
 	}
-	if !newest.IsZero() {
-		w.note(Arrival{By: mark.Through, Newest: newest})
+	if n := len(w.Arrivals); len(events) > 0 && (n == 0 || newest.After(w.Arrivals[n-1].Newest)) {
+		w.Arrivals = append(w.Arrivals, Arrival{By: beat, Newest: newest})
 	}
-}
-
-func (w *Watermark) note(a Arrival) {
-	i := w.arrivedBy(a.By)
-	if i > 0 && !w.Arrivals[i-1].Newest.Before(a.Newest) {
-		return
-	}
-	end := i
-	for end < len(w.Arrivals) && !w.Arrivals[end].Newest.After(a.Newest) {
-		end++
-	}
-	w.Arrivals = slices.Replace(w.Arrivals, i, end, a)
-}
-
-// arrivedBy counts the arrivals up to t.
-func (w *Watermark) arrivedBy(t time.Time) int {
-	i, _ := slices.BinarySearchFunc(w.Arrivals, t, func(a Arrival, t time.Time) int {
-		if a.By.After(t) {
-			return 1
-		}
-		return -1
-	})
-	return i
-}
-
-// Beat returns the arrival time up to which every partition of the topics has been read.
-func (w *Watermark) Beat(inputs ...string) time.Time {
-	var all []time.Time
-	for _, topic := range inputs {
-		if len(w.Read[topic]) == 0 {
-			return time.Time{}
-		}
-		all = append(all, w.Read[topic]...)
-	}
-	return slices.MinFunc(all, time.Time.Compare)
 }
 
 // Advance returns the watermark at a beat.
@@ -126,7 +77,8 @@ func (w *Watermark) Advance(cfg Config, beat time.Time) time.Time {
 }
 
 // newest returns the latest event time that had arrived by t. If nothing newer
-// came for a whole window, it counts that event's window as over.
+// came for a whole window, it counts that event's window as over. It is never
+// past t, so a clock that runs ahead cannot leave the right ones late.
 func (w *Watermark) newest(t time.Time) time.Time {
 	i := w.arrivedBy(t)
 	if i == 0 {
@@ -134,9 +86,17 @@ func (w *Watermark) newest(t time.Time) time.Time {
 	}
 	a := w.Arrivals[i-1]
 	if i == len(w.Arrivals) && t.Sub(a.By) >= topics.Window {
-		return topics.WindowEnd(a.Newest)
+		a.Newest = topics.WindowEnd(a.Newest)
+	}
+	if a.Newest.After(t) {
+		return t
 	}
 	return a.Newest
+}
+
+// arrivedBy counts the arrivals up to t.
+func (w *Watermark) arrivedBy(t time.Time) int {
+	return sort.Search(len(w.Arrivals), func(i int) bool { return w.Arrivals[i].By.After(t) })
 }
 
 func later(a, b time.Time) time.Time {

@@ -1,0 +1,101 @@
+package intake
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// partBytes is the most JSON that goes into one batch, whose own form is smaller.
+const partBytes = topics.MaxBatchBytes / 8
+
+// decoded is a fetch's sound records.
+type decoded[R any] struct {
+	records []R
+	from    []*bus.Received // of each
+}
+
+// decode writes the records that are not sound to the dead letters.
+func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]byte) (R, error), stamp func(*R) time.Time) (decoded[R], error) {
+	d := decoded[R]{make([]R, len(f.Messages)), make([]*bus.Received, 0, len(f.Messages))}
+	var letters []bus.Message
+	var first error
+	now := time.Now()
+	for i := range f.Messages {
+		m, record := &f.Messages[i], &d.records[len(d.from)]
+		var fault error
+		if *record, fault = parse(m.Value); fault == nil {
+			fault = topics.CheckStamp(stamp(record), m.Time, now)
+		}
+		if fault == nil {
+			d.from = append(d.from, m)
+			continue
+		}
+		if first == nil {
+			first = fault
+		}
+		letter := topics.DeadLetter{Time: now, Cluster: in.cluster, Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Reason: fault.Error(), Value: m.Value}
+		value, err := letter.Encode()
+		if err != nil {
+			return d, err
+		}
+		letters = append(letters, bus.Message{Key: []byte(letter.Key()), Value: value})
+	}
+	if d.records = d.records[:len(d.from)]; len(letters) == 0 {
+		return d, nil
+	}
+	// One node in the wrong zone would otherwise fill the log.
+	in.warnings.Do(func() {
+		in.log.Warn("set records aside", "from", f.Topic, "to", in.cluster.DeadLetters(), "count", len(letters), "first_reason", first)
+	})
+	return d, in.bus.Write(ctx, in.cluster.DeadLetters(), letters...)
+}
+
+// parts cuts a range of the records into parts that each fit a batch.
+func (d decoded[R]) parts(from, to int) iter.Seq[[]R] {
+	return func(yield func([]R) bool) {
+		for end, size := from, 0; end < to; {
+			size += len(d.from[end].Value)
+			if end++; end == to || size >= partBytes {
+				if !yield(d.records[from:end]) {
+					return
+				}
+				from, size = end, 0
+			}
+		}
+	}
+}
+
+// byTick makes batches of the records that arrived in each tick. Only the last
+// has the fetch's own mark, which so vouches for all before it.
+func (d decoded[R]) byTick(f bus.Fetch, load func([]R) *topics.Load) (batches []topics.Batch) {
+	arrived := func(i int) time.Time {
+		if at := d.from[i].Time; at.Before(f.Through) {
+			return at.Truncate(topics.Tick)
+		}
+		return f.Through.Truncate(topics.Tick) // the broker's clock is ahead of ours
+	}
+	mark := markOf(f)
+	for from, to := 0, 0; from < len(d.records); from = to {
+		mark.Arrived = arrived(from)
+		mark.Through = mark.Arrived
+		for to < len(d.records) && !arrived(to).After(mark.Arrived) {
+			to++
+		}
+		for part := range d.parts(from, to) {
+			batches = append(batches, topics.Batch{Mark: mark, Load: load(part)})
+		}
+	}
+	if len(batches) == 0 {
+		return []topics.Batch{{Mark: mark}}
+	}
+	batches[len(batches)-1].Mark.Through = f.Through
+	return batches
+}
+
+func markOf(f bus.Fetch) topics.Mark {
+	return topics.Mark{Topic: f.Topic, Partition: f.Partition, Partitions: f.Partitions, Through: f.Through}
+}

@@ -1,0 +1,88 @@
+package intake
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+const (
+	silentAfter = time.Minute
+	// forgetAfter lets a node that was taken out of the cluster stop counting.
+	forgetAfter = 24 * time.Hour
+	countEvery  = 5 * time.Second
+	// maxHosts bounds a roll's memory against a producer that makes names up.
+	maxHosts = 100_000
+)
+
+// roll knows which of one partition's hosts still send samples. It goes by
+// arrival time, so a backlog or an outage of ours makes no host look silent.
+type roll struct {
+	hosts   map[string]*presence
+	since   time.Time // from when the partition has been read here without a break
+	counted time.Time
+	// heard and silent are this roll's shares of the gauges.
+	heard, silent int
+}
+
+type presence struct {
+	last   time.Time
+	silent bool
+}
+
+// resume follows a rebalance. Another instance may have read the partition meanwhile.
+func (r *roll) resume(m metrics) {
+	r.since = time.Time{}
+	r.report(m, 0, 0)
+}
+
+func (r *roll) call(samples []topics.Sample, through time.Time, m metrics, log *slog.Logger) {
+	if r.hosts == nil {
+		r.hosts = map[string]*presence{}
+	}
+	if r.since.IsZero() {
+		r.since, r.counted = through, time.Time{}
+	}
+	for i := range samples {
+		if p := r.hosts[samples[i].Host]; p != nil {
+			*p = presence{last: through}
+		} else if len(r.hosts) < maxHosts {
+			r.hosts[samples[i].Host] = &presence{last: through}
+		}
+	}
+	if through.Sub(r.counted) >= countEvery {
+		r.counted = through
+		r.count(m, log)
+	}
+}
+
+func (r *roll) count(m metrics, log *slog.Logger) {
+	var heard, silent int
+	var fallen []string
+	sure := r.counted.Sub(r.since) >= silentAfter
+	for host, p := range r.hosts {
+		switch quiet := r.counted.Sub(p.last); {
+		case quiet >= forgetAfter:
+			delete(r.hosts, host)
+		case quiet < silentAfter:
+			heard++
+		case sure:
+			if silent++; !p.silent {
+				p.silent, fallen = true, append(fallen, host)
+			}
+		}
+	}
+	r.report(m, heard, silent)
+	if len(fallen) > 0 {
+		slices.Sort(fallen)
+		log.Warn("shippers have stopped sending samples", "count", len(fallen), "first_hosts", fallen[:min(len(fallen), 10)])
+	}
+}
+
+func (r *roll) report(m metrics, heard, silent int) {
+	m.heard.Add(float64(heard - r.heard))
+	m.silent.Add(float64(silent - r.silent))
+	r.heard, r.silent = heard, silent
+}

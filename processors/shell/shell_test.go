@@ -1,0 +1,228 @@
+package shell_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"laggard/internal/bus"
+	"laggard/processors/shell"
+	"laggard/topics"
+)
+
+const (
+	cluster          = topics.Cluster("test")
+	patience, glance = 2 * time.Minute, 20 * time.Millisecond
+)
+
+var (
+	input, output = cluster.Detection(), cluster.Diagnosis()
+	quiet         = slog.New(slog.DiscardHandler)
+)
+
+// speller writes all the letters that it has had so far. After a capital it wants a checkpoint.
+type speller struct{ letters string }
+
+func (s *speller) State() string { return s.letters }
+
+func (s *speller) Step(batch topics.Batch, out shell.Output) error {
+	letter := batch.Mark.Topic
+	s.letters += letter
+	out.Emit(output, "key", []byte(s.letters))
+	if letter == strings.ToUpper(letter) {
+		out.SaveSoon()
+	}
+	return nil
+}
+
+type rig struct {
+	*testing.T
+	kafka *kfake.Cluster
+	bus   *bus.Bus
+
+	mu      sync.Mutex
+	written []string
+	starts  []string // the states that machines began from
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	t.Parallel()
+	kafka, err := kfake.NewCluster(kfake.NumBrokers(1))
+	require.NoError(t, err)
+	t.Cleanup(kafka.Close)
+	cfg := bus.DefaultConfig()
+	cfg.Brokers = kafka.ListenAddrs()
+	r := &rig{T: t, kafka: kafka, bus: bus.New(cfg, quiet)}
+	t.Cleanup(r.bus.Close)
+	require.NoError(t, r.bus.CreateTopics(t.Context(), cluster))
+	go r.bus.Tail(t.Context(), output, bus.Everything, func(f bus.Fetch) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, m := range f.Messages {
+			r.written = append(r.written, string(m.Value))
+		}
+	})
+	return r
+}
+
+func (r *rig) run(ctx context.Context) error {
+	return shell.Processor[string]{Cluster: cluster, Input: input, Outputs: []string{output}, Start: func(state string) shell.Machine[string] {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.starts = append(r.starts, state)
+		return &speller{state}
+	}}.Run(ctx, r.bus, quiet)
+}
+
+func (r *rig) start() (stop func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	var running sync.WaitGroup
+	running.Go(func() { assert.NoError(r, r.run(ctx)) })
+	r.Cleanup(running.Wait)
+	return func() { cancel(); running.Wait() }
+}
+
+func (r *rig) write(topic, key string, value []byte) {
+	require.NoError(r, bus.Retry(r.Context(), quiet, "write", func() error {
+		return r.bus.Write(r.Context(), topic, bus.Message{Key: []byte(key), Value: value})
+	}))
+}
+
+func batchOf(letter rune) []byte {
+	value, _ := topics.Batch{Mark: topics.Mark{Topic: string(letter), Partitions: 1}}.Encode()
+	return value
+}
+
+func (r *rig) send(letters string) {
+	for _, letter := range letters {
+		r.write(input, string(cluster), batchOf(letter))
+	}
+}
+
+// await returns all the output up to a word.
+func (r *rig) await(word string) (written []string) {
+	r.Helper()
+	require.EventuallyWithT(r, func(c *assert.CollectT) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		written = slices.Clone(r.written)
+		assert.Contains(c, written, word)
+	}, patience, glance)
+	return written
+}
+
+func (r *rig) committed() int64 {
+	progress, err := r.bus.Progress(r.Context(), input, input)
+	if err != nil {
+		return -1
+	}
+	return progress[0].Next
+}
+
+func (r *rig) awaitCommit(offset int64) {
+	r.Helper()
+	require.Eventually(r, func() bool { return r.committed() >= offset }, patience, glance)
+}
+
+// refuse has the broker fail each write to topic, until told otherwise.
+func (r *rig) refuse(topic string) (refusals *atomic.Int64, relent func()) {
+	refusals = new(atomic.Int64)
+	var relented atomic.Bool
+	r.kafka.ControlKey(int16(kmsg.Produce), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		r.kafka.KeepControl()
+		produce, _ := request.(*kmsg.ProduceRequest)
+		if relented.Load() || !slices.ContainsFunc(produce.Topics, func(t kmsg.ProduceRequestTopic) bool { return t.Topic == topic }) {
+			return nil, nil, false
+		}
+		refusals.Add(1)
+		response, _ := produce.ResponseKind().(*kmsg.ProduceResponse)
+		for _, t := range produce.Topics {
+			refused := []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.TopicAuthorizationFailed.Code}}
+			response.Topics = append(response.Topics, kmsg.ProduceResponseTopic{Topic: t.Topic, Partitions: refused})
+		}
+		return response, nil, true
+	})
+	return refusals, func() { relented.Store(true) }
+}
+
+func TestARestartCarriesOnFromTheCheckpoint(t *testing.T) {
+	r := newRig(t)
+	r.send("aBc")
+	stop := r.start()
+	r.await("aBc")
+	r.awaitCommit(2)
+	stop()
+	saved := r.committed() // 3 only if so slow that the usual checkpoint came too
+
+	r.send("d")
+	r.start()
+	assert.Equal(t, []string{"a", "aB", "aBc", "aBcd"}, slices.Compact(r.await("aBcd")))
+	assert.Equal(t, []string{"", "aBc"[:saved]}, r.starts)
+}
+
+func TestNothingIsCommittedPastAWriteThatFailed(t *testing.T) {
+	for _, topic := range []string{output, input + "-table"} {
+		t.Run(topic, func(t *testing.T) {
+			r := newRig(t)
+			r.send("aBcD")
+			refusals, relent := r.refuse(topic)
+			r.start()
+			require.Eventually(t, func() bool {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				return refusals.Load() > 0 && len(r.starts) > 1
+			}, patience, glance)
+			assert.Zero(t, r.committed())
+
+			relent()
+			r.awaitCommit(2)
+			assert.Equal(t, []string{"a", "aB", "aBc", "aBcD"}, slices.Compact(slices.Sorted(slices.Values(r.await("aBcD")))))
+		})
+	}
+}
+
+func TestGarbageOnThePrivateTopicStopsNothing(t *testing.T) {
+	r := newRig(t)
+	r.send("a")
+	r.write(input, string(cluster), []byte("garbage"))
+	r.write(input, string(cluster), nil)
+	r.write(input, "a stranger's key", batchOf('x'))
+	r.send("b")
+	r.start()
+	assert.Equal(t, []string{"a", "ab"}, r.await("ab"))
+}
+
+func TestACheckpointThatCannotBeReadIsNamedAndLeftAlone(t *testing.T) {
+	r := newRig(t)
+	r.write(input+"-table", string(cluster), []byte("\x09 from a later release"))
+	r.send("a")
+	err := r.run(t.Context())
+	require.ErrorIs(t, err, bus.ErrMisconfigured)
+	assert.ErrorContains(t, err, fmt.Sprintf("the checkpoint in %s-table", input))
+}
+
+func TestASecondInstanceTakesOver(t *testing.T) {
+	r := newRig(t)
+	stop := r.start()
+	r.send("aB")
+	r.awaitCommit(2)
+	r.start()
+	r.send("c")
+	r.await("aBc")
+	stop()
+	r.send("d")
+	assert.Equal(t, []string{"a", "aB", "aBc", "aBcd"}, slices.Compact(r.await("aBcd")))
+}
