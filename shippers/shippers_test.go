@@ -24,6 +24,19 @@ import (
 	"laggard/topics"
 )
 
+// recording is the AM log of a real run.
+func recording(tb testing.TB) string {
+	tb.Helper()
+	packed, err := os.Open("testdata/syslog.gz")
+	require.NoError(tb, err)
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	require.NoError(tb, err)
+	syslog, err := io.ReadAll(unpacked)
+	require.NoError(tb, err)
+	return string(syslog)
+}
+
 func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("samples /proc")
@@ -37,16 +50,10 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	defer b.Close()
 	require.NoError(t, b.CreateTopics(t.Context(), cluster))
 
-	packed, err := os.Open("testdata/syslog.gz")
-	require.NoError(t, err)
-	defer packed.Close()
-	unpacked, err := gzip.NewReader(packed)
-	require.NoError(t, err)
-	syslog, err := io.ReadAll(unpacked)
-	require.NoError(t, err)
+	syslog := recording(t)
 	var want []topics.TaskEvent
 	parser := logs.NewParser(time.UTC)
-	for line := range strings.SplitSeq(string(syslog), "\n") {
+	for line := range strings.SplitSeq(syslog, "\n") {
 		for _, e := range parser.Line([]byte(line)) {
 			e.Cluster = cluster
 			want = append(want, e)
@@ -57,7 +64,7 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	cfg.LogDirs, cfg.StateDir, cfg.Host, cfg.Zone = []string{t.TempDir()}, t.TempDir(), "Worker-1.Example.com", "UTC"
 	container := filepath.Join(cfg.LogDirs[0], "application_1_0001/container_1_0001_01_000001")
 	require.NoError(t, os.MkdirAll(container, 0o710))
-	require.NoError(t, os.WriteFile(container+"/syslog", syslog, 0o600))
+	require.NoError(t, os.WriteFile(container+"/syslog", []byte(syslog), 0o600))
 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
