@@ -45,7 +45,7 @@ func (c Config) Validate() error {
 	switch {
 	case c.APIKey != "" && c.Username != "":
 		return errors.New("api_key and username are both set: keep one")
-	case (c.Username == "") != (c.Password == ""):
+	case c.Username == "" && c.Password != "": // the other way round is a shipper, which is not given the password
 		return errors.New("username and password go together: set both, or neither")
 	case c.Retention != 0 && c.Retention < day:
 		return fmt.Errorf("retention is %s: use at least 24h, since whole days are deleted, or 0s to keep everything", c.Retention)
