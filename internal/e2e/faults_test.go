@@ -117,8 +117,11 @@ func brokerStops(t *testing.T, _ *rand.Rand) *stage {
 		for _, j := range st.jobs {
 			require.NoError(t, os.RemoveAll(j.dir))
 		}
-		time.Sleep(max(time.Until(back), 5*time.Second))
+		time.Sleep(max(time.Until(back), 10*time.Second))
 	})
+	// Only its spool is now left of what this shipper has read.
+	st.jobs[0].shipper.kill()
+	st.jobs[0].shipper.start()
 	kafka.do("start")
 	return st
 }
