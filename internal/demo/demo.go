@@ -2,14 +2,13 @@
 package demo
 
 import (
+	"cmp"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"net"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,66 +17,117 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/config"
 	"laggard/internal/server"
-	"laggard/shippers/archive"
 	"laggard/shippers/replay"
+	"laggard/topics"
 )
 
-//go:embed recording
-var recording embed.FS
+// Cluster is the demo's, whatever is configured: a recording must never mix with a real cluster.
+const Cluster topics.Cluster = "demo"
 
-const introduction = `This is a recording of real Hadoop 3.4.2 running TeraSort on five workers. Partway through, a
-fault was started on one of them. Its log and host samples now play at %gx speed through
-Kafka (%s) and the same processors as on a live cluster.
+// Demo is one playing of the recording.
+type Demo struct {
+	Config config.Config
+	Speed  float64
+	// Linger keeps the page up after the recording, until the context ends.
+	Linger bool
+	Out    io.Writer
+	Log    *slog.Logger
+}
 
-`
-
-// Run plays the recording and tells on out what the pipeline makes of it. If
-// cfg names no broker, it starts the embedded one.
-func Run(ctx context.Context, cfg config.Config, speed float64, out io.Writer, log *slog.Logger) error {
+// Run plays the recording through the embedded broker and the processors, and
+// tells what they make of it. If brokers are configured it only feeds those.
+func (d Demo) Run(ctx context.Context) error {
 	pace := replay.DefaultConfig()
-	pace.Speed = speed
+	pace.Speed = d.Speed
 	if err := pace.Validate(); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "laggard-demo-")
+	r, err := load()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	if err := os.CopyFS(dir, recording); err != nil {
-		return err
+	d.Config.Cluster = Cluster
+	fmt.Fprint(d.Out, introduction)
+	if len(d.Config.Kafka.Brokers) > 0 {
+		return d.feed(ctx, r, pace)
 	}
-	logs, err := archive.Open([]string{filepath.Join(dir, "recording", "syslog.gz")}, archive.Options{Zone: time.UTC})
-	if err != nil {
-		return err
-	}
-	defer logs.Close()
+	return d.show(ctx, r, pace)
+}
 
+// feed moves the stamps to the present, where Kibana looks, but never past it.
+func (d Demo) feed(ctx context.Context, r recording, pace replay.Config) error {
+	b := bus.New(d.Config.Kafka, d.Log)
+	defer b.Close()
+	if err := server.CreateTopics(ctx, d.Config, b, d.Log); err != nil {
+		return err
+	}
+	fmt.Fprintf(d.Out, "It now plays %s into your Kafka, as the cluster %s and with today's times.\n", d.pace(), Cluster)
+	fmt.Fprintf(d.Out, "To see it judged: laggard serve --cluster %s\n", Cluster)
+	start, length := time.Now(), r.end().Sub(r.begin())
+	if d.Speed >= 1 {
+		start = start.Add(time.Duration(float64(length) / d.Speed))
+	}
+	r.shift(start.Sub(r.end()).Truncate(topics.Window))
+	return r.play(ctx, pace, b, d.Log)
+}
+
+func (d Demo) show(ctx context.Context, r recording, pace replay.Config) error {
 	embedded, err := broker.Start(broker.Config{})
 	if err != nil {
 		return err
 	}
 	defer embedded.Close()
-	cfg.Cluster, cfg.Kafka.Brokers = "demo", []string{embedded.Addr()}
-	b := bus.New(cfg.Kafka, log)
+	d.Config.Kafka.Brokers = []string{embedded.Addr()}
+	b := bus.New(d.Config.Kafka, d.Log)
 	defer b.Close()
-	if err := server.CreateTopics(ctx, cfg, b, log); err != nil {
+	if err := server.CreateTopics(ctx, d.Config, b, d.Log); err != nil {
 		return err
 	}
+	if d.Config.HTTP.Listen, err = freeAddress(d.Config.HTTP.Listen); err != nil {
+		return err
+	}
+	page := "http://" + d.Config.HTTP.Listen
+	fmt.Fprintf(d.Out, "It now plays %s through an embedded Kafka broker and the processors of a live cluster.\n", d.pace())
+	fmt.Fprintf(d.Out, "\nWatch it at %s\n\n", page)
 
-	fmt.Fprintf(out, introduction, speed, "embedded")
-	story, err := newStory(logs.Events(), out)
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return server.Run(ctx, cfg, nil, b, log) })
+	group, running := errgroup.WithContext(ctx)
+	// No sink runs, so that a demo pages nobody.
 	group.Go(func() error {
-		return replay.Run(ctx, pace, cfg.Cluster, b, logs.Events(), archive.Samples([]string{filepath.Join(dir, "recording", "samples.gz")}), log)
+		return server.Run(running, d.Config, []string{"intake", "detection", "diagnosis", "page"}, b, d.Log)
 	})
-	group.Go(func() error { return story.tell(ctx, cfg.Cluster, b) })
-	if err := group.Wait(); !errors.Is(err, errTheEnd) {
+	group.Go(func() error { return r.play(running, pace, b, d.Log) })
+	told := false
+	group.Go(func() error {
+		if err := newStory(r, d.Out).tell(running, b); err != nil {
+			return err
+		}
+		if told = true; d.Linger {
+			fmt.Fprintf(d.Out, "\nThe page stays up at %s until you press Ctrl-C.\n", page)
+			<-running.Done()
+		}
+		return context.Canceled // stops the server
+	})
+	if err := group.Wait(); !told || !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
+}
+
+func (d Demo) pace() string {
+	if d.Speed == 0 {
+		return "at full speed"
+	}
+	return fmt.Sprintf("at %gx speed", d.Speed)
+}
+
+// freeAddress returns the wanted one, or else any on loopback: a server may be running beside the demo.
+func freeAddress(wanted string) (string, error) {
+	const anyPort = "127.0.0.1:0"
+	listener, err := net.Listen("tcp", cmp.Or(wanted, anyPort))
+	if err != nil {
+		if listener, err = net.Listen("tcp", anyPort); err != nil {
+			return "", err
+		}
+	}
+	return listener.Addr().String(), listener.Close()
 }

@@ -1,0 +1,126 @@
+//go:build real
+
+package alert
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/topics"
+)
+
+// page is what Alertmanager sends to a pager.
+type page struct {
+	Alerts []struct {
+		notice
+		Status string `json:"status"`
+	} `json:"alerts"`
+}
+
+func (p page) String() string {
+	var lines []string
+	for _, a := range p.Alerts {
+		lines = append(lines, a.Labels.Rack+" "+a.Labels.Host+" "+a.Status)
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, ", ")
+}
+
+// realAlertmanager runs the sample route, with short waits and our pager.
+func realAlertmanager(t *testing.T, pager string) (address string) {
+	t.Helper()
+	program, err := exec.LookPath("prometheus-alertmanager")
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip("install Debian's prometheus-alertmanager")
+	}
+	require.NoError(t, err)
+	route, err := os.ReadFile("../../deploy/alertmanager/alertmanager.yml")
+	require.NoError(t, err)
+	for setting, value := range map[string]string{"url": pager, "group_wait": "5s", "group_interval": "1s"} {
+		line := regexp.MustCompile(` ` + setting + `: \S+`)
+		require.Regexp(t, line, string(route))
+		route = line.ReplaceAll(route, []byte(" "+setting+": "+value))
+	}
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "route.yml"), route, 0o600))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+
+	server := exec.CommandContext(t.Context(), program, "--config.file="+filepath.Join(dir, "route.yml"), "--storage.path="+dir,
+		"--web.listen-address="+listener.Addr().String(), "--cluster.listen-address=", "--log.level=warn")
+	server.Stderr = t.Output()
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	address = "http://" + listener.Addr().String()
+	require.Eventually(t, func() bool {
+		response, err := http.Get(address + "/-/ready")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	}, patience, glance)
+	return address
+}
+
+func TestRealAlertmanagerPagesOncePerRack(t *testing.T) {
+	b, pager, cfg := kafka(t), &inbox[page]{}, DefaultAlertmanagerConfig()
+	cfg.Addresses, cfg.PageURL = []string{realAlertmanager(t, serve(t, pager))}, "http://laggard-1:9480"
+	run := func(ctx context.Context) error { return RunAlertmanager(ctx, cfg, cluster, b, nil, quiet) }
+	c, err := newClient(cfg.Common)
+	require.NoError(t, err)
+	holds := func(host string, check func(posted) bool) {
+		t.Helper()
+		require.Eventually(t, func() bool {
+			var alerts []posted
+			return c.get(t.Context(), cfg.Addresses[0]+"/api/v2/alerts", &alerts) == nil &&
+				slices.ContainsFunc(alerts, func(a posted) bool { return a.Labels.Host == host && check(a) })
+		}, patience, glance)
+	}
+	now := time.Now().Add(-time.Minute)
+	first, relapse := life("w1", now, topics.Resolved), life("w1", now.Add(time.Second), topics.Resolved)
+	neighbour, far := life("w2", now, topics.Withdrawn), life("w3", now)
+	far[0].Rack = "/rack-2"
+
+	stopOne, stopTwo := start(t, run), start(t, run)
+	publish(t, b, slices.Concat(life("replayed", now.AddDate(0, 0, -7), topics.Resolved), first[:1])...)
+	holds("w1", func(a posted) bool { return a.Link == "http://laggard-1:9480/#w1" })
+	publish(t, b, neighbour[0], first[0])
+	got := pager.await(t, 1)[0]
+	require.Equal(t, "/rack-1 w1 firing, /rack-1 w2 firing", got.String())
+	assert.Equal(t, "Check the disk.", got.Alerts[0].Annotations.Advice)
+
+	// A recovery, a restart and a relapse keep the alert alive, and page nobody.
+	publish(t, b, first[1])
+	holds("w1", func(a posted) bool { return a.Annotations.Outcome == topics.Resolved })
+	stopOne()
+	stopTwo()
+	restarted := time.Now()
+	stop := start(t, run)
+	holds("w2", func(a posted) bool { return a.EndsAt.After(restarted.Add(lease)) && a.StartsAt.Before(restarted) })
+	publish(t, b, relapse[0], far[0])
+	require.Equal(t, "/rack-2 w3 firing", pager.await(t, 2)[1].String())
+
+	publish(t, b, neighbour[1])
+	got = pager.await(t, 3)[2]
+	require.Equal(t, "/rack-1 w1 firing, /rack-1 w2 resolved", got.String())
+	for _, a := range got.Alerts {
+		assert.Equal(t, a.Labels.Host == "w2", strings.HasPrefix(a.Annotations.Summary, "Withdrawn, not recovered"))
+	}
+
+	// What ends while Laggard is down is resolved when it is back, and w2 is not resolved again.
+	stop()
+	publish(t, b, relapse[1])
+	cfg.Hold = time.Second
+	start(t, run)
+	assert.Equal(t, "/rack-1 w1 resolved", pager.await(t, 4)[3].String())
+}
