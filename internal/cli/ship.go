@@ -25,6 +25,7 @@ func (c *shipCommand) override(cfg *config.Config) {
 }
 
 func (c *shipCommand) Run(ctx context.Context, s *session) error {
+	shippers.Shrink()
 	b := s.connect()
 	defer b.Close()
 	m := monitor.New(func(ctx context.Context) error { return b.Ping(ctx, s.cfg.Cluster.Samples()) })

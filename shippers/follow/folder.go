@@ -93,7 +93,9 @@ func (f *Follower) look(d *folder, now time.Time) error {
 	if modified := info.ModTime().UnixNano(); modified != d.modified {
 		// The second listing finds what was created in the same tick of the
 		// file system's clock, just after the first.
-		d.modified, d.listings = modified, 2
+		if d.modified, d.listings = modified, 2; now.Sub(info.ModTime()) > time.Minute {
+			d.listings = 1
+		}
 		f.touch(d, info, now)
 	}
 	if d.listings > 0 {
