@@ -18,7 +18,14 @@ import (
 	"laggard/topics"
 )
 
-const stampLayout = "2006-01-02 15:04:05,000"
+const (
+	recordings = "../../deploy/lab/recordings"
+	// In this run a node turns slow and recovers, so an incident lives its whole life.
+	stagedLog     = recordings + "/logs/05.log.gz"
+	stagedSamples = recordings + "/samples/05.jsonl.gz"
+
+	stampLayout = "2006-01-02 15:04:05,000"
+)
 
 var applicationID = regexp.MustCompile(`appattempt_(\d+)_(\d+)_`)
 
@@ -28,10 +35,10 @@ type line struct {
 	text []byte
 }
 
-// recordedJob returns the demo's log as the nth job of a cluster, moved in time.
+// recordedJob returns the staged log as the nth job of a cluster, moved in time.
 func recordedJob(t *testing.T, nth int, shift time.Duration) (id string, lines []line) {
 	t.Helper()
-	file, err := os.Open(demoLog)
+	file, err := os.Open(stagedLog)
 	require.NoError(t, err)
 	defer file.Close()
 	unpacked, err := gzip.NewReader(file)
@@ -57,7 +64,7 @@ func recordedJob(t *testing.T, nth int, shift time.Duration) (id string, lines [
 // recordedSamples returns the workers' samples of the same run, moved in time.
 func recordedSamples(t *testing.T, shift time.Duration) (samples []topics.Sample) {
 	t.Helper()
-	for sample, err := range archive.Samples([]string{demoSamples}) {
+	for sample, err := range archive.Samples([]string{stagedSamples}) {
 		require.NoError(t, err)
 		sample.Time = sample.Time.Add(shift)
 		samples = append(samples, sample)

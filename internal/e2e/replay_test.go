@@ -12,12 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The demo's recording has a slow node, and is part of the project.
-const (
-	demoLog     = "../demo/recording/syslog.gz"
-	demoSamples = "../demo/recording/samples.gz"
-)
-
 func TestRealReplayGivesTheIncidentsOfAnalyze(t *testing.T) {
 	run, wait := sideBySide(t, 8)
 	defer wait()
@@ -45,18 +39,20 @@ func TestRealReplayGivesTheIncidentsOfAnalyze(t *testing.T) {
 		})
 	}
 
-	corpus := os.Getenv("LAGGARD_CORPUS")
-	if corpus != "" {
-		replay("loghub", "ELASTICSEARCH", true, filepath.Join(corpus, "loghub"))
-		logs, err := filepath.Glob(filepath.Join(corpus, "lab", "logs", "*.log"))
+	replayAll := func(logs, samples string) {
+		paths, err := filepath.Glob(logs)
 		require.NoError(t, err)
-		require.NotEmpty(t, logs)
-		for _, log := range logs {
-			name := strings.TrimSuffix(filepath.Base(log), ".log")
-			replay("lab-"+name, "ELASTICSEARCH", false, "--samples", filepath.Join(corpus, "lab", "counters", name+".csv"), log)
+		require.NotEmpty(t, paths)
+		for _, log := range paths {
+			name, _, _ := strings.Cut(filepath.Base(log), ".")
+			replay("lab-"+name, "ELASTICSEARCH", false, "--samples", strings.Replace(samples, "*", name, 1), log)
 		}
-	} else {
-		replay("demo", "ELASTICSEARCH", true, "--samples", demoSamples, demoLog)
 	}
-	replay("opensearch", "OPENSEARCH", true, "--samples", demoSamples, demoLog)
+	replay("opensearch", "OPENSEARCH", true, "--samples", stagedSamples, stagedLog)
+	if corpus := os.Getenv("LAGGARD_CORPUS"); corpus != "" {
+		replay("loghub", "ELASTICSEARCH", true, corpus+"/loghub")
+		replayAll(corpus+"/lab/logs/*.log", corpus+"/lab/counters/*.csv")
+	} else {
+		replayAll(recordings+"/logs/*.log.gz", recordings+"/samples/*.jsonl.gz")
+	}
 }
