@@ -13,7 +13,7 @@ import (
 
 const (
 	fullInput  = 40 // splits
-	shortInput = 20
+	shortInput = 10
 	splitBytes = 100 * 512 * 60 // whole TeraSort rows and whole checksum chunks
 )
 

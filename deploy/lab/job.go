@@ -45,8 +45,10 @@ func (j *job) await(ctx context.Context, what string, done func() bool) error {
 }
 
 func (j *job) awaitMaps(ctx context.Context, n int) error {
-	return j.await(ctx, fmt.Sprintf("the end of %d maps", n), func() bool { return len(mapDone.FindAllIndex(j.amLog(), n)) == n })
+	return j.await(ctx, fmt.Sprintf("the end of %d maps", n), func() bool { return j.hasFinished(n) })
 }
+
+func (j *job) hasFinished(maps int) bool { return len(mapDone.FindAllIndex(j.amLog(), maps)) == maps }
 
 func (j *job) finish(ctx context.Context) error {
 	if err := await(ctx, jobLimit, "the end of the job", j.client.ended); err != nil {

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-const overheadPairs = 4
+const overheadPairs = 3
 
 // measureOverhead times each job with and without shippers. Which comes first
 // alternates, so that a cluster that is still warming up favours neither.

@@ -28,7 +28,7 @@ type run struct {
 	fault       fault // empty in a healthy run
 	host        string
 	atPercent   int // of the maps, finished; 0 is before the job
-	liftPercent int // 0 leaves the fault until the job ends
+	liftPercent int // 0 leaves the fault until the job ends, or for longestFault
 }
 
 func (r run) maps() int { return r.passes * fullInput }

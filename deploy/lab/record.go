@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 )
+
+// longestFault is about seven healthy maps. Under an endless disk fault, TeraSort takes ten minutes.
+const longestFault = 2 * time.Minute
 
 // record runs one job with its fault, and adds it to the recordings.
 func (l lab) record(ctx context.Context, r run, p *pipeline) error {
@@ -40,21 +42,24 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 			return err
 		}
 	}
-	if r.liftPercent > 0 {
-		if err := errors.Join(job.awaitMaps(ctx, r.maps()*r.liftPercent/100), hog.stop(ctx)); err != nil {
+	if hog != nil {
+		due := func() bool {
+			return time.Since(fault.from) > longestFault || r.liftPercent > 0 && job.hasFinished(r.maps()*r.liftPercent/100)
+		}
+		if err := await(ctx, jobLimit, "the fault's end", func() bool { return job.client.ended() || due() }); err != nil {
 			return err
 		}
-		fault.until, hog = time.Now(), nil
+		if !job.client.ended() {
+			fault.until = time.Now()
+		}
+		if err := hog.stop(ctx); err != nil {
+			return err
+		}
 	}
 	if err := job.finish(ctx); err != nil {
 		return err
 	}
 	whole := period{began, time.Now()}
-	if hog != nil {
-		if err := hog.stop(ctx); err != nil {
-			return err
-		}
-	}
 	if err := p.awaitSamples(ctx, whole.until); err != nil {
 		return err
 	}
