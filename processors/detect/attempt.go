@@ -1,6 +1,10 @@
 package detect
 
-import "laggard/topics"
+import (
+	"slices"
+
+	"laggard/topics"
+)
 
 // status is how much is known of an attempt's time.
 type status uint8
@@ -27,6 +31,7 @@ type attempt struct {
 	Elapsed float64 // up to its end, or as far as its source can vouch
 	Needs   float64 // the least time that the whole task takes here
 	Crowd   float64 // mean number of attempts at work on its node
+	StartUp float64 // to its first report; zero if there was none
 	Bytes   int64
 
 	Reports *reports // nil until it reports progress, and after its end
@@ -51,6 +56,9 @@ type reports struct {
 func (a *attempt) report(now, progress float64) {
 	if a.Reports == nil {
 		a.Reports = &reports{}
+		if !a.class.stage.Waited {
+			a.StartUp = now - a.Since
+		}
 	}
 	r, elapsed := a.Reports, now-a.Since
 	r.Gap, r.Last = max(r.Gap, elapsed-r.Last), elapsed
@@ -79,6 +87,16 @@ func (a *attempt) measure(heard float64) {
 	if shared := a.node.Share - a.ShareAt; shared > 0 {
 		a.Crowd = max((a.node.ShareTime-a.Since)/shared, 1)
 	}
+}
+
+// sibling returns the latest other attempt of a's class that finished on its node.
+func (a *attempt) sibling() *attempt {
+	for _, other := range slices.Backward(a.node.recent) {
+		if other != a && other.class == a.class && other.Status == done {
+			return other
+		}
+	}
+	return nil
 }
 
 // attemptKey is unique within a source, which may hold several jobs.

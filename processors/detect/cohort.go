@@ -19,24 +19,44 @@ const (
 
 // cohort finds an attempt's peers. It holds only scratch space.
 type cohort struct {
-	members []*attempt
+	members []peer // nearest in time first
+	chosen  []peer // those that make the reference
 	timings []timing
 }
 
+// peer is an attempt on another node, set in the place of the one under test.
+type peer struct {
+	*attempt
+	crowding float64 // how much longer it would have taken in that one's crowd
+	seconds  float64 // its time in that crowd, and with that one's input if that is larger
+}
+
+func (p peer) timing() timing { return timing{p.seconds, p.Status == done} }
+
 // gather collects the attempts of a's stage on other nodes that began nearest
-// in time to it, nearest first.
-func (c *cohort) gather(a *attempt) {
+// in time to it. Crowd and input size only ever excuse a: a node with few slots
+// or a small task is not expected to be quicker for it.
+func (c *cohort) gather(a *attempt, contention float64) {
 	c.members = c.members[:0]
-	if !a.node.alone {
+	if a.node.alone {
+		for _, class := range a.class.stage.Classes {
+			c.gatherFrom(class, a)
+		}
+		slices.SortStableFunc(c.members, func(x, y peer) int {
+			return cmp.Compare(math.Abs(x.Since-a.Since), math.Abs(y.Since-a.Since))
+		})
+	} else {
 		c.gatherFrom(a.class, a)
-		return
 	}
-	for _, class := range a.class.stage.Classes {
-		c.gatherFrom(class, a)
+	for i := range c.members {
+		p := &c.members[i]
+		if p.crowding = 1; a.Crowd > 1.01*p.Crowd {
+			p.crowding = math.Pow(a.Crowd/p.Crowd, contention)
+		}
+		if p.seconds = p.Needs * p.crowding; a.Bytes > p.Bytes && p.Bytes > 0 {
+			p.seconds *= float64(a.Bytes) / float64(p.Bytes)
+		}
 	}
-	slices.SortStableFunc(c.members, func(x, y *attempt) int {
-		return cmp.Compare(math.Abs(x.Since-a.Since), math.Abs(y.Since-a.Since))
-	})
 }
 
 func (c *cohort) gatherFrom(class *class, a *attempt) {
@@ -44,44 +64,50 @@ func (c *cohort) gatherFrom(class *class, a *attempt) {
 	after, _ := slices.BinarySearchFunc(all, a.Seq, func(x *attempt, seq uint64) int { return cmp.Compare(x.Seq, seq) })
 	before, useful := after-1, 0
 	for seen := 0; useful < cohortSize && seen < 8*cohortSize && (before >= 0 || after < len(all)); seen++ {
-		var peer *attempt
+		var other *attempt
 		if after == len(all) || (before >= 0 && a.Since-all[before].Since < all[after].Since-a.Since) {
-			peer, before = all[before], before-1
+			other, before = all[before], before-1
 		} else {
-			peer, after = all[after], after+1
+			other, after = all[after], after+1
 		}
-		if peer.node == a.node || peer.node.Slow {
+		if other.node == a.node || other.node.Slow {
 			continue
 		}
-		c.members = append(c.members, peer)
-		if peer.Vouched && peer.Status == done {
+		c.members = append(c.members, peer{attempt: other})
+		if other.Vouched && other.Status == done {
 			useful++
 		}
 	}
 }
 
-// reference returns what a's task should take, going by the vouched-for peers:
-// those on nodes as crowded as its own, if there are enough.
-func (c *cohort) reference(a *attempt) curve {
+// choose picks the vouched-for peers: those on nodes as crowded as a's own, if
+// there are enough. It reports whether they make a reference.
+func (c *cohort) choose(a *attempt) bool {
 	const enough = 8
-	alike := func(peer *attempt) bool { return peer.Crowd < a.Crowd*likeCrowd && a.Crowd < peer.Crowd*likeCrowd }
+	alike := func(p peer) bool { return p.Crowd < a.Crowd*likeCrowd && a.Crowd < p.Crowd*likeCrowd }
 	finished, finishedAlike := 0, 0
-	for _, peer := range c.members {
-		if peer.Vouched && peer.Status == done {
+	for _, p := range c.members {
+		if p.Vouched && p.Status == done {
 			finished++
-			if alike(peer) {
+			if alike(p) {
 				finishedAlike++
 			}
 		}
 	}
-	if finished < minPeers {
-		return nil
-	}
-	c.timings = c.timings[:0]
-	for _, peer := range c.members {
-		if peer.Vouched && (finishedAlike < enough || alike(peer)) {
-			c.timings = append(c.timings, inPlaceOf(a, peer))
+	c.chosen = c.chosen[:0]
+	for _, p := range c.members {
+		if p.Vouched && (finishedAlike < enough || alike(p)) {
+			c.chosen = append(c.chosen, p)
 		}
+	}
+	return finished >= minPeers
+}
+
+// reference returns what the task should take, going by the chosen peers.
+func (c *cohort) reference() curve {
+	c.timings = c.timings[:0]
+	for _, p := range c.chosen {
+		c.timings = append(c.timings, p.timing())
 	}
 	return newCurve(c.timings)
 }
@@ -91,23 +117,12 @@ func (c *cohort) reference(a *attempt) curve {
 func (c *cohort) witness(a *attempt, typical float64) float64 {
 	const least, quickest = 4, 0.15
 	c.timings = c.timings[:0]
-	for _, peer := range c.members {
-		if len(c.timings) >= least && math.Abs(peer.Since-a.Since) > typical/2 {
+	for _, p := range c.members {
+		if len(c.timings) >= least && math.Abs(p.Since-a.Since) > typical/2 {
 			break
 		}
-		c.timings = append(c.timings, inPlaceOf(a, peer))
+		c.timings = append(c.timings, p.timing())
 	}
 	quick, _ := newCurve(c.timings).quantile(quickest)
 	return quick
-}
-
-// inPlaceOf returns the longest that peer would have taken in a's place. Nobody
-// knows whether slots contend, or whether time follows input size, so both are
-// assumed whenever that excuses a.
-func inPlaceOf(a, peer *attempt) timing {
-	scale := max(a.Crowd/peer.Crowd, 1)
-	if a.Bytes > peer.Bytes && peer.Bytes > 0 {
-		scale *= float64(a.Bytes) / float64(peer.Bytes)
-	}
-	return timing{seconds: peer.Needs * scale, exact: peer.Status == done}
 }

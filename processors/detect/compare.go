@@ -11,10 +11,19 @@ const (
 	tolerance = 0.08
 	// leastSpread keeps a few peers that happen to agree from making a small difference look certain.
 	leastSpread = 0.06
-	// mostCredit is the most that one quick attempt counts in a node's favour.
-	mostCredit = 2.0
-	// mostForReduce caps an attempt that depends on other nodes' disks and links.
-	mostForReduce = 2.3
+	// mostSpread keeps a few skewed peers from hiding a gross fault. [ledger.mostFor] answers for them.
+	mostSpread = 0.4
+	// gross is the log of a slowdown that would have shown in an attempt's start-up too.
+	gross = 0.55
+)
+
+// The most that one attempt counts, in standard deviations.
+const (
+	mostCredit    = 2.0 // in its node's favour
+	mostForReduce = 2.4 // it depends on other nodes' disks and links
+	mostForPrompt = 2.0 // it started as quickly as its peers
+	mostForGross  = 1.6 // and yet is grossly long, which suggests more data
+	mostForLeader = 1.0 // and is among its node's first in the stage
 )
 
 // comparison is one attempt set against its peers.
@@ -24,40 +33,79 @@ type comparison struct {
 	Spread float32 // standard deviation of that among the peers
 	Score  float32 // Behind in standard deviations, capped
 	Work   float32 // the task's worth in maps
+	Start  start
 }
 
 // compare sets an attempt against its cohort.
 func (l *ledger) compare(a *attempt) comparison {
-	l.cohort.gather(a)
-	reference := l.cohort.reference(a)
-	typical, known := reference.quantile(0.5)
+	if l.cohort.gather(a, l.Contention.power()); !l.cohort.choose(a) {
+		return comparison{}
+	}
+	reference := l.cohort.reference()
+	middle := 0.5
+	if a.class.Bounds.ByNode {
+		middle = 0.25 // even the vouched-for nodes differ, so go by the quicker
+	}
+	typical, known := reference.quantile(middle)
 	// An unfinished attempt tells only that it needs at least so long.
 	if !known || (a.Status != done && (a.Needs <= typical || a.Elapsed < 0.75*typical)) {
 		return comparison{}
 	}
-	low, _ := reference.quantile(0.16)
-	high, _ := reference.quantile(0.84)
-	spread := max(math.Log(high/typical), math.Log(high/low)/2, leastSpread, resolution/typical)
 	_, told := reference.beyond(typical)
-	spread = l.Experience.temper(spread, told)
+	spread := min(l.Experience.temper(reference.spread(typical), told), mostSpread)
+	if a.class.Bounds.ByNode {
+		spread = min(spread, a.class.Bounds.within())
+	}
+	spread = max(spread, leastSpread, min(2*resolution/typical, 0.5)) // seconds mean little to a short task
 
-	behind := math.Log(a.Needs / typical)
-	most := math.Inf(1)
+	behind, most, began := math.Log(a.Needs/typical), 0.0, untold
 	if behind > tolerance {
-		// One long task is only as telling as long tasks are rare on other nodes.
-		longer, told := reference.beyond(typical * math.Exp(nearly*behind))
-		most = max(-distuv.UnitNormal.Quantile(l.Experience.rarity(behind, longer, told)), 0)
+		most, began = l.mostFor(a, reference, typical)
 		behind = min(behind, max(math.Log(a.Needs/l.cohort.witness(a, typical)), 0))
 	}
-	work := 1.0
-	if source := a.class.source; !a.class.stage.Reduce {
-		source.MapSeconds = typical
-	} else {
-		most = min(most, mostForReduce)
-		if source.MapSeconds > 0 {
-			work = logicalCount(0, typical, source.MapSeconds)
-		}
+	// Attempts that run side by side share their reference, and so its error.
+	score := (behind - tolerance) / (spread * math.Sqrt(1+a.Crowd/max(2*told, 1)))
+	return comparison{
+		Peers: int(told), Behind: float32(behind), Spread: float32(spread),
+		Score: float32(min(max(score, -mostCredit), most)), Work: float32(a.worth(typical)), Start: began,
 	}
-	score := min(max((behind-tolerance)/spread, -mostCredit), most)
-	return comparison{Peers: int(told), Behind: float32(behind), Spread: float32(spread), Score: float32(score), Work: float32(work)}
+}
+
+// mostFor returns the most that a long attempt may count. It is only as telling
+// as attempts like it are rare on other nodes.
+func (l *ledger) mostFor(a *attempt, reference curve, typical float64) (float64, start) {
+	behind := math.Log(a.Needs / typical)
+	limit := typical * math.Exp(nearly*behind)
+	longer, told := reference.beyond(limit)
+	began, alike := l.cohort.startOf(a, limit)
+	switch {
+	case a.class.Bounds.ByNode:
+		longer = 0
+	case began == late:
+		longer = alike
+	}
+	most := max(-distuv.UnitNormal.Quantile(l.Experience.rarity(behind, began, longer, told)), 0)
+	switch {
+	case began == prompt && behind > gross && a.leads():
+		most = min(most, mostForLeader)
+	case began == prompt && behind > gross:
+		most = min(most, mostForGross)
+	case began == prompt:
+		most = min(most, mostForPrompt)
+	case began == untold && a.class.stage.Reduce:
+		most = min(most, mostForReduce)
+	}
+	return most, began
+}
+
+// worth converts a task that typically takes so many seconds into maps.
+func (a *attempt) worth(typical float64) float64 {
+	source := a.class.source
+	if !a.class.stage.Reduce {
+		source.MapSeconds = typical
+	}
+	if source.MapSeconds == 0 {
+		return 1
+	}
+	return logicalCount(0, typical, source.MapSeconds)
 }

@@ -2,7 +2,8 @@
 // clock: the same windows of events always give the same verdicts.
 //
 // To read the default method, follow an attempt: ledger.go times it, cohort.go
-// compares it with its peers, and slow.go tests a node's recent comparisons.
+// finds its peers, compare.go scores it against them, and slow.go tests a
+// node's recent scores.
 package detect
 
 import (

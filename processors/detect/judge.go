@@ -87,7 +87,7 @@ func (l *ledger) measure() {
 				a.measure(a.class.source.Heard)
 			}
 			if a.Status == running || a.Cmp.Peers == 0 {
-				long := a.class.long(a)
+				long := a.class.Bounds.long(a)
 				n.Dirty = n.Dirty || long || long != a.Long || a.Cmp.Peers > 0 || a.Status == done
 				a.Long = long
 			}
@@ -117,7 +117,7 @@ func (l *ledger) weigh(now float64) {
 			continue
 		}
 		l.learnFrom(n)
-		l.judgeSpeed(n)
+		l.judgeSpeed(n, now)
 		judgeFailures(n, l.alpha())
 		n.trim()
 		n.Dirty = false

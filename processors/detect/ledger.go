@@ -8,6 +8,7 @@ type ledger struct {
 	Nodes      map[string]*node
 	Sources    map[string]*source
 	Experience experience
+	Contention contention
 	Tally      failureTally
 
 	minSlowdown float64
@@ -83,7 +84,8 @@ func (l *ledger) record(e *topics.TaskEvent) {
 }
 
 func (s *source) stage(e *topics.TaskEvent) *stage {
-	st := entry(s.Stages, stageKey{e.Job, e.Stage, e.Waits || e.Action == topics.Released}, func() *stage { return &stage{Reduce: e.Reduce} })
+	key := stageKey{e.Job, e.Stage, e.Waits || e.Action == topics.Released}
+	st := entry(s.Stages, key, func() *stage { return &stage{Reduce: e.Reduce, Waited: key.Waited} })
 	st.Heard = s.Heard
 	return st
 }
@@ -114,6 +116,10 @@ func (l *ledger) end(e *topics.TaskEvent, a *attempt, n *node, s *source) {
 		a.measure(s.Heard)
 		if a.Status == done {
 			a.class.learnPace(a)
+			if other := a.sibling(); other != nil {
+				a.class.Bounds.pair(a, other)
+				l.Contention.pair(a, other)
+			}
 			a.class.finished = true
 		}
 		s.stop(a)

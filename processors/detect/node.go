@@ -33,6 +33,9 @@ type node struct {
 	Test     tTest
 	Compared float64 // when an attempt of its own was last compared
 
+	Spells    int // slow ones, each soon after the last
+	Recovered float64
+
 	Lost, Failing, Slow, Healthy bool
 	Failures                     int
 	Said                         topics.State
@@ -56,29 +59,6 @@ func (n *node) windTo(t float64) {
 	if t > n.ShareTime {
 		n.Share += (t - n.ShareTime) / float64(max(n.Working+len(n.Starting), 1))
 		n.ShareTime = t
-	}
-}
-
-// vouch marks the attempts that may serve as a reference for other nodes: those
-// whose neighbours in time on this node are not long. An attempt's own length
-// plays no part, so a big task counts as fully as a small one and skew stays in
-// the reference, while a slow node drops out of it, however many are slow.
-func (n *node) vouch() {
-	const neighbourhood = 2 * longWindow
-	recent := n.recent[max(len(n.recent)-neighbourhood, 0):]
-	long := false
-	for _, a := range recent {
-		a.Vouched = !long
-		if a.Long || a.Status == done {
-			long = a.Long
-		}
-	}
-	long = false
-	for _, a := range slices.Backward(recent) {
-		a.Vouched = a.Vouched && !long
-		if a.Long || a.Status == done {
-			long = a.Long
-		}
 	}
 }
 

@@ -8,11 +8,16 @@ import (
 const (
 	// significance is the chance that one look at a healthy cluster finds a slow
 	// node. It is this small because there are 17,000 looks a day.
-	significance = 1e-4
+	significance = 6e-5
 	// suspicion is the score from which a node gets a closer look.
 	suspicion = 2.5
 	// recoveryAttempts in a row at the peers' speed end a slow spell.
 	recoveryAttempts = 4
+	// A node that is slow again within so many seconds needs more, so that it does not flap.
+	relapseWithin = 3600
+	// fewAttempts raises the least slowdown for a short window: by a tenth for two
+	// attempts. A healthy node has brief spells too.
+	fewAttempts = 0.2
 )
 
 // tTest is the test of a node's logical count against what its peers would
@@ -49,7 +54,7 @@ func (l *ledger) test(n *node) tTest {
 		window := behind[:best.Attempts]
 		slices.Sort(window)
 		best.Slowdown = math.Exp(window[(len(window)-1)/2])
-		best.Threshold = l.threshold(bestPeers)
+		best.Threshold = l.threshold(bestPeers + int(l.Experience.Attempts))
 	}
 	return best
 }
@@ -67,35 +72,38 @@ func (l *ledger) threshold(freedom int) float64 {
 func (l *ledger) alpha() float64 { return significance / float64(len(l.Nodes)) }
 
 // judgeSpeed moves a node between slow, healthy and neither.
-func (l *ledger) judgeSpeed(n *node) {
+func (l *ledger) judgeSpeed(n *node, now float64) {
 	if n.Slow {
-		since, ok := recovered(n.recent, l.minSlowdown)
+		since, ok := n.recovered(l.minSlowdown)
 		if !ok {
 			return
 		}
 		// The spell's own attempts would only convict it again.
 		n.drop(func(a *attempt) bool { return a.Seq < since })
-		n.Slow, n.Test = false, l.test(n)
+		n.Slow, n.Test, n.Recovered = false, l.test(n), now
 	}
 	t := n.Test
-	n.Slow = t.Score > t.Threshold && t.Slowdown >= l.minSlowdown
+	n.Slow = t.Score > t.Threshold && t.Slowdown >= l.minSlowdown*(1+fewAttempts/float64(t.Attempts))
 	if n.Slow {
 		n.Healthy = false
+		if n.Spells++; now-n.Recovered > relapseWithin {
+			n.Spells = 1
+		}
 	} else if !n.Healthy && !t.suspect() {
-		_, n.Healthy = cleared(n.recent, 2, math.Log(1.5))
+		_, n.Healthy = cleared(n.recent, 2, 2, math.Log(1.5))
 	}
 }
 
 // recovered reports whether a slow node's latest attempts show it well again,
 // and the first of them. A node that gets no work has not recovered.
-func recovered(recent []*attempt, minSlowdown float64) (since uint64, ok bool) {
-	return cleared(recent, recoveryAttempts, math.Log(minSlowdown)*0.8)
+func (n *node) recovered(minSlowdown float64) (since uint64, ok bool) {
+	const confidence = 3
+	return cleared(n.recent, min(recoveryAttempts*n.Spells*n.Spells, longWindow/2), confidence, math.Log(minSlowdown)*0.8)
 }
 
 // cleared looks for a run of latest attempts, at least so many, that shows with
 // confidence that the node is less than limit behind.
-func cleared(recent []*attempt, least int, limit float64) (since uint64, ok bool) {
-	const confidence = 2
+func cleared(recent []*attempt, least int, confidence, limit float64) (since uint64, ok bool) {
 	var n, sum, variance float64
 	for _, a := range slices.Backward(recent) {
 		if a.Cmp.Peers == 0 {

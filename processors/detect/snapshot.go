@@ -49,16 +49,29 @@ func Restore(cfg Config, snap Snapshot) *Detector {
 		snap.Ledger.relink(snap.Loose)
 		d.rule = snap.Ledger
 	} else if !ok && snap.Paper != nil {
-		snap.Paper.reading = cfg.PaperScore
-		d.rule = snap.Paper
+		p := snap.Paper
+		p.reading, p.Nodes, p.Sources = cfg.PaperScore, made(p.Nodes), made(p.Sources)
+		for _, s := range p.Sources {
+			s.Reduces = made(s.Reduces)
+		}
+		d.rule = p
 	}
 	return d
 }
 
+// made returns a map that can be written to: gob may leave an empty one nil.
+func made[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil {
+		return map[K]V{}
+	}
+	return m
+}
+
 // relink rebuilds the pointers and indexes that a snapshot leaves out.
 func (l *ledger) relink(attempts []*attempt) {
+	l.Nodes, l.Sources = made(l.Nodes), made(l.Sources)
 	for _, s := range l.Sources {
-		s.running = map[string]*attempt{}
+		s.Stages, s.Failures, s.running = made(s.Stages), made(s.Failures), map[string]*attempt{}
 		for _, st := range s.Stages {
 			for _, c := range st.Classes {
 				c.stage, c.source = st, s

@@ -1,9 +1,6 @@
 package detect
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // stageKey names attempts whose times can be compared. Those that waited had
 // fetched most of their input before their clocks began, so they stand apart.
@@ -15,6 +12,7 @@ type stageKey struct {
 // stage is the tasks of a job that run the same code.
 type stage struct {
 	Reduce  bool
+	Waited  bool
 	Heard   float64
 	Classes []*class
 	Tally   failureTally
@@ -26,9 +24,7 @@ type class struct {
 	Attempts []*attempt // in the order of Seq
 	Running  int
 
-	// Bound is the time past which an attempt is long, and SharedBound the same
-	// for its time divided by its crowd. Zero until enough have finished.
-	Bound, SharedBound float64
+	Bounds bounds
 	// Pace is, for each step of progress, the share of their time that
 	// finished attempts had used when last seen there.
 	Pace [steps]struct{ Sum, N float64 }
@@ -74,21 +70,7 @@ func (c *class) project(r *reports) float64 {
 
 // settle renews the bounds from the latest finished attempts, and forgets old ones.
 func (c *class) settle() {
-	const sample = 48
-	var wallSpace, sharedSpace [sample]float64
-	wall, shared := wallSpace[:0], sharedSpace[:0]
-	for _, a := range slices.Backward(c.Attempts) {
-		if a.Status == done {
-			wall, shared = append(wall, a.Needs), append(shared, a.Needs/a.Crowd)
-			if len(wall) == sample {
-				break
-			}
-		}
-	}
-	if len(wall) >= minPeers {
-		c.Bound, c.SharedBound = roughBound(wall), roughBound(shared)
-	}
-
+	c.Bounds.renew(c.Attempts)
 	extra := len(c.Attempts) - 3*c.Running - 4*cohortSize
 	if extra > cohortSize {
 		c.Attempts = slices.DeleteFunc(c.Attempts, func(a *attempt) bool {
@@ -100,18 +82,4 @@ func (c *class) settle() {
 			return true
 		})
 	}
-}
-
-// roughBound is a time that about nine healthy attempts in ten stay under. It
-// reads only the quickest third, which is healthy even when most nodes are not.
-func roughBound(times []float64) float64 {
-	slices.Sort(times)
-	low, third := times[len(times)*15/100], times[len(times)*3/10]
-	return third * max(1.3, math.Pow(third/low, 3))
-}
-
-// long reports whether an attempt is past its bounds both as a task and as a
-// share of its node.
-func (c *class) long(a *attempt) bool {
-	return c.Bound > 0 && a.Elapsed > c.Bound && a.Elapsed/a.Crowd > c.SharedBound
 }

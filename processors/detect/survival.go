@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -44,6 +45,13 @@ func (c curve) quantile(q float64) (float64, bool) {
 		return 0, false
 	}
 	return c[len(c)-1].seconds, false
+}
+
+// spread estimates the standard deviation of log time.
+func (c curve) spread(typical float64) float64 {
+	low, _ := c.quantile(0.16)
+	high, _ := c.quantile(0.84)
+	return max(math.Log(high/typical), math.Log(high/low)/2)
 }
 
 // beyond counts the attempts that took longer than limit, and all those that
