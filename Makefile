@@ -1,7 +1,10 @@
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unversioned)
-BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X laggard/internal/cli.version=$(VERSION)'
+# One set of flags for building, testing and linting, so that they share a cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+BUILD := go build -ldflags '-s -w -X laggard/internal/cli.version=$(VERSION)'
 
-.PHONY: build demo test test-real lint eval lab clean
+.PHONY: build demo test test-real lint eval lab chaos bench dist clean
 
 build: ## the static binary, bin/laggard
 	$(BUILD) -o bin/laggard ./cmd/laggard
@@ -13,7 +16,7 @@ test: ## the tests that need only Go
 	go test ./...
 
 test-real: ## the tests on real Kafka, Elasticsearch and OpenSearch, which it installs
-	deploy/servers/servers run go test -tags real -count=1 -timeout 15m -run Real ./...
+	deploy/servers/servers run go test -tags real -count=1 -p 1 -timeout 15m -run Real ./...
 
 lint:
 	golangci-lint run ./...
@@ -23,6 +26,15 @@ eval: ## score Laggard, the paper's rule and the rivals
 
 lab: build ## record runs on real Hadoop; needs root
 	go run ./deploy/lab $(ARGS)
+
+chaos: ## kill, stop and starve real processes and servers
+	LAGGARD_SERVERS="kafka elasticsearch" deploy/servers/servers run go test -tags real -count=1 -timeout 30m -v -run RealChaos ./internal/e2e -full $(ARGS)
+
+bench: build ## measure speed and memory, on real Kafka and Elasticsearch
+	LAGGARD_SERVERS="kafka elasticsearch" deploy/servers/servers run go run ./internal/bench $(ARGS)
+
+dist: ## static archives for linux amd64 and arm64, in dist/
+	deploy/dist $(VERSION)
 
 clean:
 	rm -rf bin dist

@@ -6,19 +6,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"laggard/internal/bus"
 	"laggard/processors/diagnose"
 	"laggard/processors/shell"
 	"laggard/topics"
 )
 
-// RunDiagnosis publishes incidents until ctx ends.
-func RunDiagnosis(ctx context.Context, cfg diagnose.Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
+// repeatEvery is how often open incidents are published again, in arrival time,
+// so that Kafka's retention does not lose them to a consumer that starts afresh.
+const repeatEvery = time.Hour
+
+// RunDiagnosis publishes incidents until ctx ends. It calls hosts for the inventory as it is now.
+func RunDiagnosis(ctx context.Context, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
 	return shell.Processor[diagnosisState]{
 		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()},
-		Start: func(s diagnosisState) shell.Machine[diagnosisState] { return newDiagnosis(s, cfg, cluster, log) },
+		Start: func(s diagnosisState) shell.Machine[diagnosisState] { return newDiagnosis(s, cfg, hosts, cluster, log) },
 	}.Run(ctx, b, log)
 }
 
@@ -27,17 +29,19 @@ type diagnosisState struct {
 	Waiting   []topics.Round // for samples, in order
 	Newest    time.Time      // the end of the last window received
 	Beat      time.Time
+	Repeated  time.Time // the beat at which open incidents were last published again
 }
 
 type diagnosis struct {
 	diagnosisState
-	cfg diagnose.Config
-	log *slog.Logger
+	cfg   diagnose.Config
+	hosts func() diagnose.Inventory
+	log   *slog.Logger
 }
 
-func newDiagnosis(s diagnosisState, cfg diagnose.Config, cluster topics.Cluster, log *slog.Logger) *diagnosis {
+func newDiagnosis(s diagnosisState, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, log *slog.Logger) *diagnosis {
 	s.Diagnoser.Cluster = cluster
-	return &diagnosis{s, cfg, log}
+	return &diagnosis{s, cfg, hosts, log}
 }
 
 func (d *diagnosis) State() diagnosisState { return d.diagnosisState }
@@ -60,10 +64,14 @@ func (d *diagnosis) Step(batch topics.Batch, out shell.Output) error {
 	if err := d.diagnoseReady(out); err != nil {
 		return err
 	}
-	if round != nil && !round.Judged.IsZero() && len(d.Waiting) == 0 {
-		d.Diagnoser.Expire(round.Judged)
+	if round == nil || round.Judged.IsZero() || len(d.Waiting) > 0 {
+		return nil
 	}
-	return nil
+	d.Diagnoser.Expire(round.Judged)
+	if err := d.publish(out, d.Diagnoser.Withdraw(d.hosts())); err != nil {
+		return err
+	}
+	return d.repeat(out)
 }
 
 func (d *diagnosis) diagnoseReady(out shell.Output) error {
@@ -73,16 +81,39 @@ func (d *diagnosis) diagnoseReady(out shell.Output) error {
 			return nil
 		}
 		d.Waiting = slices.Delete(d.Waiting, 0, 1)
-		for _, incident := range d.Diagnoser.Diagnose(round.End, round.Verdicts) {
-			if err := emit(out, d.Diagnoser.Cluster.Incidents(), incident); err != nil {
-				return err
-			}
-			// An incident's revisions must not pass one another.
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			out.SaveSoon()
-			d.log.Info("incident "+string(incident.Change), "host", incident.Host, "kind", incident.Kind, "cause", incident.Cause, "reason", incident.Reason, "id", incident.ID)
+		if err := d.publish(out, d.Diagnoser.Diagnose(round.End, round.Verdicts, d.hosts())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *diagnosis) publish(out shell.Output, changes []topics.Incident) error {
+	for _, incident := range changes {
+		if err := emit(out, d.Diagnoser.Cluster.Incidents(), incident); err != nil {
+			return err
+		}
+		// An incident's revisions must not pass one another.
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		out.SaveSoon()
+		d.log.Info("incident "+string(incident.Change), "host", incident.Host, "kind", incident.Kind, "cause", incident.Cause, "reason", incident.Reason, "id", incident.ID)
+	}
+	return nil
+}
+
+func (d *diagnosis) repeat(out shell.Output) error {
+	if d.Repeated.IsZero() {
+		d.Repeated = d.Beat
+	}
+	if d.Beat.Sub(d.Repeated) < repeatEvery {
+		return nil
+	}
+	d.Repeated = d.Beat
+	for _, incident := range d.Diagnoser.Standing() {
+		if err := emit(out, d.Diagnoser.Cluster.Incidents(), incident); err != nil {
+			return err
 		}
 	}
 	return nil

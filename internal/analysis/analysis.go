@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"laggard/internal/inventory"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/window"
@@ -17,12 +18,12 @@ import (
 type Rules struct {
 	Cluster   topics.Cluster
 	Detection detect.Config
-	Diagnosis diagnose.Config
+	Inventory inventory.Inventory
 }
 
 // DefaultRules returns the settings that `laggard serve` starts with.
 func DefaultRules() Rules {
-	return Rules{Cluster: "default", Detection: detect.DefaultConfig(), Diagnosis: diagnose.DefaultConfig()}
+	return Rules{Cluster: "default", Detection: detect.DefaultConfig()}
 }
 
 // Report is the result of an analysis.
@@ -60,6 +61,7 @@ type run struct {
 	queue     window.Queue
 	detector  *detect.Detector
 	diagnoser diagnose.Diagnoser
+	hosts     diagnose.Inventory
 	samples   *sampleFeed
 	watchers  []Watcher
 
@@ -74,7 +76,7 @@ type run struct {
 func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
 	r := run{
 		detector: detect.New(rules.Detection), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
-		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
+		hosts: rules.Inventory, samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
 	}
 	defer r.samples.stop()
 	var report Report
@@ -119,7 +121,7 @@ func (r *run) close(watermark time.Time) error {
 		}
 		r.count(w.Events)
 		r.latest = r.detector.Judge(w.End, w.Events)
-		changes := r.diagnoser.Diagnose(w.End, r.latest)
+		changes := r.diagnoser.Diagnose(w.End, r.latest, r.hosts)
 		for _, incident := range changes {
 			if i, ok := r.byID[incident.ID]; ok {
 				r.incidents[i] = incident

@@ -12,6 +12,7 @@ import (
 
 	"laggard/internal/analysis"
 	"laggard/internal/config"
+	"laggard/internal/inventory"
 	"laggard/internal/terminal"
 	"laggard/shippers/archive"
 	"laggard/topics"
@@ -19,6 +20,7 @@ import (
 
 type analyzeCommand struct {
 	recordingFlags
+	htmlFlag
 	Method string `placeholder:"METHOD" help:"default, or paper for the paper's rule as printed."`
 	JSON   bool   `help:"Print one JSON object instead of a table."`
 }
@@ -29,14 +31,21 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 }
 
 func (c *analyzeCommand) Run(s *session) error {
+	hosts, err := inventory.Read(s.cfg.Inventory)
+	if err != nil {
+		return err
+	}
 	input, err := c.open(s)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
-	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis}
-	report, err := analysis.Run(rules, input.Events(), input.samples)
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Inventory: hosts}
+	report, err := analysis.Run(rules, input.Events(), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {
+		return err
+	}
+	if err := c.writeHTML(); err != nil {
 		return err
 	}
 	if input.samples != nil && report.Samples == 0 {
@@ -100,6 +109,7 @@ type incidentJSON struct {
 	Slowdown   float64      `json:"slowdown"`
 	Cause      topics.Cause `json:"cause"`
 	Reason     string       `json:"reason"`
+	Advice     string       `json:"advice"`
 }
 
 type skipJSON struct {
@@ -113,7 +123,7 @@ func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, 
 		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
 	}
 	for _, i := range report.Incidents {
-		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason}
+		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason, i.Advice}
 		if !i.ResolvedAt.IsZero() {
 			incident.ResolvedAt = new(i.ResolvedAt.UTC())
 		}

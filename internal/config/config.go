@@ -9,6 +9,7 @@ import (
 	"laggard/deploy/kibana"
 	"laggard/internal/broker"
 	"laggard/internal/bus"
+	"laggard/internal/inventory"
 	"laggard/internal/monitor"
 	"laggard/internal/web"
 	"laggard/processors/detect"
@@ -31,6 +32,7 @@ type Config struct {
 	Windows       window.Config            `yaml:"windows" envPrefix:"WINDOWS_"`
 	Detection     detect.Config            `yaml:"detection" envPrefix:"DETECTION_"`
 	Diagnosis     diagnose.Config          `yaml:"diagnosis" envPrefix:"DIAGNOSIS_"`
+	Inventory     inventory.Config         `yaml:"inventory" envPrefix:"INVENTORY_"`
 	Elasticsearch elastic.Config           `yaml:"elasticsearch" envPrefix:"ELASTICSEARCH_"`
 	Relay         relay.Config             `yaml:"relay" envPrefix:"RELAY_"`
 	HTTP          monitor.Config           `yaml:"http" envPrefix:"HTTP_"`

@@ -60,6 +60,9 @@ func (c *Config) readFile(path string) error {
 
 func (c *Config) assign(key, value string) error {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
+	if value == "" {
+		node.Tag = "!!str" // or it would be null, which leaves a setting as it is
+	}
 	if strings.HasPrefix(value, "[") {
 		if err := yaml.Unmarshal([]byte(value), node); err != nil {
 			return err

@@ -7,14 +7,17 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"laggard/internal/bus"
 	"laggard/internal/config"
+	"laggard/internal/inventory"
 	"laggard/internal/monitor"
 	"laggard/internal/web"
 	"laggard/processors"
+	"laggard/processors/diagnose"
 	"laggard/processors/intake"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
@@ -47,7 +50,11 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"diagnosis", "", func(ctx context.Context, log *slog.Logger) error {
-			return processors.RunDiagnosis(ctx, cfg.Diagnosis, cfg.Cluster, b, m.Registry, log)
+			at, err := inventory.Follow(cfg.Inventory, log)
+			if err != nil {
+				return err
+			}
+			return processors.RunDiagnosis(ctx, cfg.Diagnosis, func() diagnose.Inventory { return at(time.Now()) }, cfg.Cluster, b, log)
 		}},
 		{"sink", unless(len(cfg.Elasticsearch.Addresses) > 0, "elasticsearch.addresses"), func(ctx context.Context, log *slog.Logger) error {
 			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, m.Registry, log)

@@ -29,6 +29,13 @@ func (c Config) Validate() error {
 	return nil
 }
 
+// Inventory is what the operator says of the hosts.
+type Inventory interface {
+	// Away says why a host is out of service, to follow its name in a sentence. It is empty if the host is not.
+	Away(host string) string
+	Rack(host string) string
+}
+
 // Diagnoser keeps recent samples and open incidents. Its zero value is ready
 // for use, and gob can write it.
 type Diagnoser struct {
@@ -71,49 +78,74 @@ func (d *Diagnoser) Ready(end time.Time, verdicts []topics.Verdict) bool {
 }
 
 // Diagnose takes the verdicts of the window that ends at end, sorted by host,
-// and returns the incidents that opened, changed or were resolved.
-func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict) []topics.Incident {
+// and returns the incidents that opened, changed or ended.
+func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inventory) []topics.Incident {
 	if d.Open == nil {
 		d.Open = map[string][]*open{}
 	}
-	changes := d.resolve(end, verdicts)
+	d.Judged = end
+	changes := append(d.Withdraw(hosts), d.resolve(end, verdicts)...)
 	examine := d.examiner(end, verdicts)
 	for i := range verdicts {
-		if !verdicts[i].State.Faulty() {
+		if !verdicts[i].State.Faulty() || hosts.Away(verdicts[i].Host) != "" {
 			continue
 		}
 		v := verdicts[i]
 		at := slices.IndexFunc(d.Open[v.Host], func(o *open) bool { return o.Told.Kind == v.State })
 		if at < 0 {
-			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v))
+			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v, hosts.Rack(v.Host)))
 		}
 		if o := d.Open[v.Host][at]; o.revise(v, examine(v)) {
 			changes = append(changes, o.Told)
 		}
 	}
-	d.Judged = end
 	d.forget(end)
 	return changes
 }
 
-func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (resolved []topics.Incident) {
+// Withdraw ends the incidents of hosts that are out of service. It needs no
+// verdicts, since a cluster may be idle when the operator acts.
+func (d *Diagnoser) Withdraw(hosts Inventory) (withdrawn []topics.Incident) {
 	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
-		state := topics.Unknown
-		if i, ok := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return cmp.Compare(v.Host, host) }); ok {
-			state = verdicts[i].State
-		}
-		d.Open[host] = slices.DeleteFunc(d.Open[host], func(o *open) bool {
-			over := gravity(state) < gravity(o.Told.Kind)
-			if over {
-				resolved = append(resolved, o.resolve(end))
+		if why := hosts.Away(host); why != "" {
+			for _, o := range d.Open[host] {
+				withdrawn = append(withdrawn, o.withdraw(d.Judged, why))
 			}
-			return over
+			delete(d.Open, host)
+		}
+	}
+	return withdrawn
+}
+
+// Standing returns the current record of each open incident.
+func (d *Diagnoser) Standing() (all []topics.Incident) {
+	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
+		for _, o := range d.Open[host] {
+			all = append(all, o.Told)
+		}
+	}
+	return all
+}
+
+func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (ended []topics.Incident) {
+	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
+		i, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return cmp.Compare(v.Host, host) })
+		d.Open[host] = slices.DeleteFunc(d.Open[host], func(o *open) bool {
+			switch {
+			case !judged:
+				ended = append(ended, o.withdraw(end, "has had no work for so long that it is no longer judged"))
+			case gravity(verdicts[i].State) < gravity(o.Told.Kind):
+				ended = append(ended, o.end(topics.Resolved, end))
+			default:
+				return false
+			}
+			return true
 		})
 		if len(d.Open[host]) == 0 {
 			delete(d.Open, host)
 		}
 	}
-	return resolved
+	return ended
 }
 
 // forget drops the samples that no window after end can use.

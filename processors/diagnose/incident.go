@@ -35,9 +35,9 @@ func incidentID(cluster topics.Cluster, v topics.Verdict) string {
 	return fmt.Sprintf("%x", sum[:10])
 }
 
-func newIncident(cluster topics.Cluster, v topics.Verdict) *open {
+func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 	return &open{Blind: true, Told: topics.Incident{
-		Cluster: cluster, Host: v.Host, Method: v.Method, ID: incidentID(cluster, v),
+		Cluster: cluster, Host: v.Host, Rack: rack, Method: v.Method, ID: incidentID(cluster, v),
 		Kind: v.State, DetectedAt: v.Time, Cause: topics.CauseUnknown,
 	}}
 }
@@ -49,12 +49,13 @@ func (o *open) revise(v topics.Verdict, exam examination) bool {
 		news = true
 	}
 	slowdown := o.Told.Slowdown
-	if v.State == topics.Slow && v.Score > v.Threshold && (news || v.Slowdown > slowdown*notableChange || v.Slowdown*notableChange < slowdown) {
+	if v.State == topics.Slow && v.Score > v.Threshold && (slowdown == 0 || v.Slowdown > notableChange) && (news || v.Slowdown > slowdown*notableChange || v.Slowdown*notableChange < slowdown) {
 		news = news || v.Method != topics.Paper
 		slowdown = v.Slowdown
 	}
 	if news {
 		o.Told.Slowdown, o.Told.Reason = slowdown, joinClauses(symptom(v, slowdown), o.Words)
+		o.Told.Advice = advise(&o.Told)
 		change := topics.Updated
 		if o.Told.Revision == 0 {
 			change = topics.Opened
@@ -102,9 +103,14 @@ func (o *open) reconsider(exam examination) bool {
 	return true
 }
 
-func (o *open) resolve(at time.Time) topics.Incident {
+func (o *open) withdraw(at time.Time, why string) topics.Incident {
+	o.Told.Reason = fmt.Sprintf("%s %s, and is not known to have recovered from this: %s", o.Told.Host, why, o.Told.Reason)
+	return o.end(topics.Withdrawn, at)
+}
+
+func (o *open) end(change topics.Change, at time.Time) topics.Incident {
 	o.Told.ResolvedAt = at
-	o.tell(topics.Resolved, at)
+	o.tell(change, at)
 	return o.Told
 }
 

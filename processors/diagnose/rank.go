@@ -120,6 +120,8 @@ func (d *Diagnoser) examiner(end time.Time, verdicts []topics.Verdict) func(topi
 	return func(v topics.Verdict) examination {
 		node := d.Hosts[v.Host].profile(end)
 		switch {
+		case v.State == topics.Lost:
+			return examination{}
 		case !node.sampled:
 			return examination{doubt: "no samples came from it", blind: true}
 		case v.Method == topics.Paper:

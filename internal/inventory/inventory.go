@@ -1,0 +1,111 @@
+// Package inventory reads what the operator keeps in files: which hosts are out
+// of service, and which rack each is in.
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"laggard/topics"
+)
+
+// rereadEvery is about how long an operator waits for an edit to take effect.
+const rereadEvery = 5 * time.Second
+
+// Config names the files. Each is read again while the server runs.
+type Config struct {
+	// ExcludeFiles are copies of the file at yarn.resourcemanager.nodes.exclude-path.
+	ExcludeFiles []string `yaml:"exclude_files"`
+	// MaintenanceFiles list hosts that are being worked on, in the same form.
+	MaintenanceFiles []string `yaml:"maintenance_files"`
+	// RacksFile has a host and its rack on each line, as Hadoop's TableMapping reads it.
+	RacksFile string `yaml:"racks_file"`
+}
+
+// Inventory is the files' content at one time. Its zero value lists nothing.
+type Inventory struct {
+	excluded, maintained, racks table
+}
+
+// Read reads all the files.
+func Read(cfg Config) (Inventory, error) {
+	i := Inventory{table{}, table{}, table{}}
+	var errs []error
+	read := func(setting string, paths []string, parse func(string) error) {
+		for _, path := range paths {
+			text, err := readText(path)
+			if err == nil {
+				err = parse(text)
+			}
+			if err != nil {
+				errs = append(errs, fmt.Errorf("inventory.%s: %s: %w", setting, path, err))
+			}
+		}
+	}
+	read("exclude_files", cfg.ExcludeFiles, i.excluded.addHosts)
+	read("maintenance_files", cfg.MaintenanceFiles, i.maintained.addHosts)
+	if cfg.RacksFile != "" {
+		read("racks_file", []string{cfg.RacksFile}, i.racks.addRacks)
+	}
+	return i, errors.Join(errs...)
+}
+
+// Away says why a host is out of service, or nothing if it is not.
+func (i Inventory) Away(host string) string {
+	if _, ok := i.excluded.find(host); ok {
+		return "is in YARN's exclude file"
+	}
+	if _, ok := i.maintained.find(host); ok {
+		return "is on a maintenance list"
+	}
+	return ""
+}
+
+// Rack returns a host's rack.
+func (i Inventory) Rack(host string) string {
+	if rack, ok := i.racks.find(host); ok {
+		return rack
+	}
+	return topics.DefaultRack
+}
+
+// table maps hosts to what a file says of them.
+type table map[string]string
+
+// find also takes an entry that leaves out the host's domain.
+func (t table) find(host string) (string, bool) {
+	value, ok := t[host]
+	if _, err := netip.ParseAddr(host); !ok && err != nil {
+		short, _, _ := strings.Cut(host, ".")
+		value, ok = t[short]
+	}
+	return value, ok
+}
+
+// Follow reads the files, and returns a function that gives their content as of
+// a few seconds ago, for one goroutine. While a file cannot be read, what was
+// last read stands: a botched edit must not page for every drained host.
+func Follow(cfg Config, log *slog.Logger) (func(now time.Time) Inventory, error) {
+	current, err := Read(cfg)
+	var read time.Time
+	var told []string
+	return func(now time.Time) Inventory {
+		if now.Sub(read) < rereadEvery {
+			return current
+		}
+		read = now
+		fresh, err := Read(cfg)
+		if err == nil {
+			current, told = fresh, nil
+		} else if !slices.Contains(told, err.Error()) {
+			told = append(told, err.Error())
+			log.Error("the inventory stays as it was", "error", err)
+		}
+		return current
+	}, err
+}

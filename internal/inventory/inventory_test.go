@@ -1,0 +1,62 @@
+package inventory
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func file(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "hosts")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestAnExcludeFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for name, text := range map[string]string{
+		"plain":    "w1\nw2.example.com\n# w3\n",
+		"windows":  "\ufeffW1\r\n\r\nW2.Example.Com:8041 # bad disk\r\n#w3",
+		"old mac":  "# drained\rw1\rw2.example.com\r",
+		"one line": "w1, w2.example.com.",
+		"utf-16":   "\xff\xfe" + strings.Join(strings.Split("w1 w2.example.com", ""), "\x00") + "\x00",
+		"xml":      `<?xml version="1.0"?><hosts><host><name>w1, w2.example.com</name><timeout>60</timeout></host><!-- w3 --></hosts>`,
+	} {
+		i, err := Read(Config{ExcludeFiles: []string{file(t, text)}})
+		require.NoError(t, err, name)
+		for host, away := range map[string]bool{"w1": true, "w1.example.com": true, "w2.example.com": true, "w2.other.com": false, "w3": false, "60": false} {
+			assert.Equal(t, away, i.Away(host) != "", "%s: %s", name, host)
+		}
+	}
+}
+
+func TestRacks(t *testing.T) {
+	i, err := Read(Config{RacksFile: file(t, "# host rack\nW1\t/Rack-A\n10 /b\n")})
+	require.NoError(t, err)
+	assert.Equal(t, "/Rack-A", i.Rack("w1.example.com"))
+	assert.Equal(t, "/default-rack", i.Rack("10.0.0.1"))
+
+	_, err = Read(Config{RacksFile: file(t, "w1 /a\nw2\n")})
+	assert.ErrorContains(t, err, "line 2: write a host and its rack")
+}
+
+func TestFollowTakesEditsAndOutlastsAMissingFile(t *testing.T) {
+	path := file(t, "")
+	at, err := Follow(Config{MaintenanceFiles: []string{path}}, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	now := time.Now()
+	assert.Empty(t, at(now).Away("w1"))
+	require.NoError(t, os.WriteFile(path, []byte("w1"), 0o600))
+	assert.Equal(t, "is on a maintenance list", at(now.Add(time.Minute)).Away("w1"))
+	require.NoError(t, os.Remove(path))
+	assert.NotEmpty(t, at(now.Add(time.Hour)).Away("w1"))
+
+	_, err = Follow(Config{MaintenanceFiles: []string{path}}, nil)
+	assert.ErrorContains(t, err, "inventory.maintenance_files: "+path+": no such file")
+}
