@@ -2,24 +2,21 @@ package demo
 
 import (
 	"context"
-	"embed"
 	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
 
+	"laggard/deploy/lab/recordings"
 	"laggard/internal/bus"
 	"laggard/shippers/archive"
 	"laggard/shippers/replay"
 	"laggard/topics"
 )
 
-//go:embed recording
-var files embed.FS
-
-const introduction = `This is a recording of real Hadoop 3.4.2 running TeraSort on five workers, which shared one
-machine. Partway through, a fault was started on one of them.
+const introduction = `This is a recording of real Hadoop running WordCount on five workers, each a cgroup of one
+machine. Partway through, a CPU hog was started on one of them, and stopped 74 seconds later.
 `
 
 // recording is the lab's run, read as `laggard replay` would read it.
@@ -34,10 +31,10 @@ func load() (r recording, err error) {
 		return r, err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.CopyFS(dir, files); err != nil {
+	if err := os.CopyFS(dir, recordings.Demo); err != nil {
 		return r, err
 	}
-	logs, err := archive.Open([]string{filepath.Join(dir, "recording", "syslog.gz")}, archive.Options{Zone: time.UTC})
+	logs, err := archive.Open([]string{filepath.Join(dir, "logs")}, archive.Options{Zone: time.UTC})
 	if err != nil {
 		return r, err
 	}
@@ -45,7 +42,7 @@ func load() (r recording, err error) {
 	if r.events, err = collect(logs.Events()); err != nil {
 		return r, err
 	}
-	r.samples, err = collect(archive.Samples([]string{filepath.Join(dir, "recording", "samples.gz")}))
+	r.samples, err = collect(archive.Samples([]string{filepath.Join(dir, "samples")}))
 	return r, err
 }
 

@@ -89,7 +89,7 @@ func (s *Store) rank() ranking {
 		p, state := place{node: n}, s.state(n)
 		p.fault = min(slices.Index(gravest, state), slices.Index(gravest, topics.Unknown))
 		if state == topics.Slow {
-			p.slowdown = math.Round(finite(n.last.Slowdown) * 2)
+			p.slowdown = math.Round(finite(n.last.Slowdown) * 10)
 		}
 		if n.last.Suspect {
 			p.doubt = 1

@@ -167,7 +167,7 @@ func TestSettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		"url is not a URL":      WebhookConfig{URL: "hooks.example.org/hunter2"},
 		"has credentials":       AlertmanagerConfig{Addresses: []string{"http://me:hunter2@am:9093"}},
 		`"am:9093" is not a`:    AlertmanagerConfig{Addresses: []string{"am:9093"}},
-		"go together":           WebhookConfig{Common: Common{Password: "hunter2"}},
+		"without username":      WebhookConfig{Common: Common{Password: "hunter2"}},
 		"keep one":              WebhookConfig{Common: Common{Username: "me", Password: "hunter2", Token: "hunter2"}},
 		"hold is 2h":            WebhookConfig{Common: Common{Timing: Timing{Hold: 2 * time.Hour}}},
 		"backlog_wait is -1s":   WebhookConfig{Common: Common{Timing: Timing{BacklogWait: -time.Second}}},

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -47,6 +48,22 @@ func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics
 	k.read(ctx, b, log)
 	receivers.Wait()
 	return nil
+}
+
+// CheckAlertmanager reports each Alertmanager that does not answer, or refuses the credentials.
+func CheckAlertmanager(ctx context.Context, cfg AlertmanagerConfig) error {
+	c, err := newClient(cfg.Common)
+	if err != nil {
+		return err
+	}
+	defer c.http.CloseIdleConnections()
+	var errs []error
+	for _, address := range cfg.Addresses {
+		if err := c.get(ctx, strings.TrimRight(address, "/")+"/api/v2/status", &struct{}{}); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", address, err))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 type alertmanager struct {

@@ -47,8 +47,9 @@ func (c Common) validate() error {
 		return fmt.Errorf("backlog_wait is %s: use 0s to 1h", c.BacklogWait)
 	case c.Token != "" && c.Username != "":
 		return errors.New("token and username are both set: keep one")
-	case (c.Username == "") != (c.Password == ""):
-		return errors.New("username and password go together: set both, or neither")
+	// The reverse is allowed, since only the server may be given the password.
+	case c.Password != "" && c.Username == "":
+		return errors.New("password is set without username: set both, or neither")
 	case c.PageURL != "":
 		return checkAddress("page_url", c.PageURL, "http://laggard-1:9480")
 	}

@@ -78,6 +78,8 @@ func TestRealAlertmanagerPagesOncePerRack(t *testing.T) {
 	run := func(ctx context.Context) error { return RunAlertmanager(ctx, cfg, cluster, b, nil, quiet) }
 	c, err := newClient(cfg.Common)
 	require.NoError(t, err)
+	require.NoError(t, CheckAlertmanager(t.Context(), cfg))
+	require.ErrorContains(t, CheckAlertmanager(t.Context(), AlertmanagerConfig{Addresses: []string{cfg.Addresses[0] + "/wrong"}}), "404")
 	holds := func(host string, check func(posted) bool) {
 		t.Helper()
 		require.Eventually(t, func() bool {

@@ -62,7 +62,8 @@ function drawChart(frame, charts, plot) {
   const title = html("b", {}, plot.title), readout = html("span", { class: "quiet" });
   /** @param {number} [column] the latest, if none is pointed at */
   function read(column) {
-    const at = column ?? plot.own.findLastIndex((value) => value !== null);
+    // Samples may trail the verdicts by a column, but an older figure must not pass for the latest.
+    const at = column ?? Math.max(plot.own.findLastIndex((value) => value !== null), charts.columns - 2);
     const [own, other] = [plot.own, plot.limit ?? plot.peers].map((series) => series?.[at] ?? null).map((value) => (value === null ? "–" : plot.format(value)));
     readout.textContent = `${own} (${plot.limit ? "threshold" : "peers"} ${other})`;
     title.textContent = column === undefined ? plot.title : momentAt(charts, column);

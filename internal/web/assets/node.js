@@ -36,7 +36,8 @@ function drawNode(host, charts, excuse) {
   ];
   for (const [name, title, top] of RESOURCES) {
     const comparison = charts.resources[name];
-    if (comparison) plots.push({ title, top, ...against(comparison), format: percent });
+    const dull = name === "retransmits" && known(comparison?.node).every((share) => share < 0.004);
+    if (comparison && !dull) plots.push({ title, top, ...against(comparison), format: percent });
   }
   const frames = plots.map((plot) => html("figure", { class: plot.wide ? "wide" : "" }));
   const stroke = { d: "M1,8H17" }, area = { y: 2, width: 18, height: 12 };

@@ -1,0 +1,169 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/topics"
+)
+
+const cluster = topics.Cluster("test")
+
+var (
+	noon     = time.Date(2026, time.March, 14, 12, 0, 0, 0, time.UTC)
+	everyRow = selection{limit: math.MaxInt, incidents: math.MaxInt}
+)
+
+// window returns the end of the nth window after noon, from 1.
+func window(n int) time.Time { return noon.Add(time.Duration(n) * topics.Window) }
+
+func verdict(host string, at time.Time, state topics.State, slowdown float64) topics.Verdict {
+	return topics.Verdict{
+		Time: at, Cluster: cluster, Host: host, Method: topics.Default, State: state, Suspect: state.Faulty(),
+		Count: 8, Expected: 8 * slowdown, Score: 4 * (slowdown - 1), Threshold: 3, Slowdown: slowdown, Peers: 4,
+	}
+}
+
+func sample(host string, at time.Time, cpu float64) topics.Sample {
+	return topics.Sample{Time: at, Cluster: cluster, Host: host, CPU: topics.CPU{Usage: topics.Known(cpu)}}
+}
+
+func incident(host string, at time.Time) topics.Incident {
+	return topics.Incident{
+		Time: at, Cluster: cluster, Host: host, Method: topics.Default, ID: fmt.Sprint(host, at.Unix()), Revision: 1, Change: topics.Opened,
+		Kind: topics.Slow, DetectedAt: at, Cause: topics.CauseCPU, Reason: host + " runs tasks slowly", Advice: "Run `top` on " + host,
+	}
+}
+
+func rowsOf(s *Store, want selection) (rows []string) {
+	for _, r := range s.heatMap(want, Freshness{}).Nodes {
+		rows = append(rows, r.Host+" "+r.Marks)
+	}
+	return rows
+}
+
+func TestTheWorstComeFirstWhateverTheOrderOfTheRecords(t *testing.T) {
+	t.Parallel()
+	var verdicts []topics.Verdict
+	for host, end := range map[string]topics.Verdict{
+		"a": {State: topics.Healthy}, "b": {State: topics.Unknown}, "c": {State: topics.Slow, Slowdown: 1.5},
+		"d": {State: topics.Slow, Slowdown: 4}, "e": {State: topics.Failing}, "f": {State: topics.Lost},
+	} {
+		verdicts = append(verdicts, verdict(host, window(1), topics.Healthy, 1), verdict(host, window(3), end.State, end.Slowdown))
+	}
+	verdicts = append(verdicts, verdict("g", window(2), topics.Slow, 2), verdict("g", window(3), topics.Healthy, 1))
+	verdicts = append(verdicts, verdicts...)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		random.Shuffle(len(verdicts), func(i, j int) { verdicts[i], verdicts[j] = verdicts[j], verdicts[i] })
+		s := NewStore(cluster, time.Hour)
+		for _, v := range verdicts {
+			s.Verdict(v)
+		}
+		require.Equal(t, []string{"f h-L", "e h-F", "d h-3", "c h-1", "g -2h", "a h-h", "b h-?"}, rowsOf(s, everyRow))
+		require.Equal(t, []int{0, 1, 4}, s.heatMap(everyRow, Freshness{}).Faulty)
+		require.Equal(t, []string{"e h-F"}, rowsOf(s, selection{offset: 1, limit: 1}))
+		require.Equal(t, []string{"g -2h"}, rowsOf(s, selection{match: " G", limit: 9}))
+	}
+}
+
+func TestOneBadWindowSurvivesWeeks(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, AllTime)
+	s.Verdict(verdict("a", window(1), topics.Slow, 3))
+	s.Sample(sample("a", window(1), 0.2))
+	s.Sample(sample("a", window(9), 0.6))
+	for hour := 1; hour <= 21*24; hour++ {
+		s.Verdict(verdict("a", noon.Add(time.Duration(hour)*time.Hour), topics.Healthy, 1))
+	}
+	c, _ := s.charts("a")
+	assert.Regexp(t, `^3h+$`, c.Node.Marks)
+	assert.Greater(t, c.Columns, columns/2)
+	assert.InDelta(t, 0.4, c.Resources["cpu"].Node[0], 0.001)
+}
+
+func TestALiveStoreSlidesAndForgets(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	s.Verdict(verdict("gone", window(1), topics.Healthy, 1))
+	for n := 1; n <= 1440; n++ {
+		s.Verdict(verdict("a", window(n), topics.Healthy, 1))
+		if n == 100 {
+			assert.Equal(t, 1, s.status(Freshness{}).States[topics.Unknown], "a silent node is not healthy")
+		}
+	}
+	assert.Equal(t, []string{"a " + strings.Repeat("h", columns)}, rowsOf(s, everyRow))
+	assert.Equal(t, axis{noon.Add(time.Hour), 20, columns}, s.axis())
+}
+
+func TestSamplesOfAnIdleClusterOrAWrongClockEraseNothing(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	s.Sample(sample("a", noon.AddDate(1, 0, 0), 1))
+	s.Verdict(verdict("a", window(1), topics.Healthy, 1))
+	s.Sample(sample("a", window(1), 0.5))
+	for n := 2; n < 2000; n++ {
+		s.Sample(sample("a", window(n), 0))
+	}
+	c, _ := s.charts("a")
+	require.Equal(t, 1, c.Columns)
+	assert.InDelta(t, 0.5, c.Resources["cpu"].Node[0], 0.001)
+}
+
+func TestANodeIsChartedAgainstItsOwnGroup(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	for host, cpu := range map[string]float64{"a1": 0.9, "a2": 0.1, "a3": 0.2, "a4": 0.3, "b1": 1} {
+		v := verdict(host, window(1), topics.Healthy, 1)
+		v.Group, v.Score, v.Threshold = host[:1], math.NaN(), math.Inf(1)
+		s.Verdict(v)
+		s.Sample(sample(host, window(1), cpu))
+	}
+	c, _ := s.charts("a1")
+	text, err := json.Marshal(c)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `"resources":{"cpu":{"node":[0.9],"low":[0.1],"median":[0.2],"high":[0.3]}}`)
+}
+
+func TestAnIncidentIsListedOnceAsItLastStood(t *testing.T) {
+	t.Parallel()
+	s, opened := NewStore(cluster, time.Hour), incident("a", window(1))
+	resolved := opened
+	resolved.Revision, resolved.Change, resolved.ResolvedAt = 2, topics.Resolved, window(2)
+	for _, i := range []topics.Incident{opened, resolved, opened, incident("b", window(3)), incident("b", window(4))} {
+		s.Incident(i)
+	}
+	var got []string
+	for _, i := range s.heatMap(everyRow, Freshness{}).Incidents {
+		got = append(got, i.Host+" "+string(i.Outcome))
+	}
+	assert.Equal(t, []string{"b ", "b withdrawn", "a resolved"}, got)
+}
+
+func TestFreshness(t *testing.T) {
+	t.Parallel()
+	ago := func(minutes time.Duration) time.Time { return noon.Add(-minutes * time.Minute) }
+	for want, change := range map[string]func(*pulse){
+		"live ": func(*pulse) {},
+		"cut_off Kafka has not answered for 3 mi": func(p *pulse) { p.answered, p.read = ago(3), ago(3) },
+		"loading Still":                        func(p *pulse) { p.read = ago(1) },
+		"waiting No verdict yet. Host samples": func(p *pulse) { p.judged = time.Time{} },
+		"waiting No verdict yet, and no host":  func(p *pulse) { p.judged, p.sample = time.Time{}, time.Time{} },
+		"idle No verdict for 10 minutes. Host": func(p *pulse) { p.verdict = ago(10) },
+		"idle No verdict for 3 hours, and no":  func(p *pulse) { p.verdict, p.sample = ago(180), ago(180) },
+		"behind The newest verdict is on":      func(p *pulse) { p.judged = ago(600) },
+	} {
+		p := pulse{ago(999), noon, noon, noon, noon, noon}
+		change(&p)
+		f := p.freshness(noon)
+		assert.Regexp(t, "^"+want, f.Data+" "+f.Notice)
+	}
+}

@@ -1,0 +1,169 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/broker"
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const (
+	patience = 90 * time.Second
+	markup   = `</script><img/src=x/onerror=alert(1)>`
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func get(mux *http.ServeMux, path string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	mux.ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
+	return w
+}
+
+func encoded(tb testing.TB, r topics.Record) []byte {
+	tb.Helper()
+	value, err := r.Encode()
+	require.NoError(tb, err)
+	return value
+}
+
+func TestEveryInstanceShowsTheWholeClusterFromBeforeItsStart(t *testing.T) {
+	t.Parallel()
+	embedded, err := broker.Start(broker.Config{})
+	require.NoError(t, err)
+	defer embedded.Close()
+	cfg := bus.DefaultConfig()
+	cfg.Brokers = []string{embedded.Addr()}
+	b := bus.New(cfg, quiet)
+	defer b.Close()
+	require.NoError(t, b.CreateTopics(t.Context(), cluster))
+	write := func(topic string, r topics.Record) {
+		m := bus.Message{Key: []byte(r.Key()), Value: encoded(t, r)}
+		require.NoError(t, bus.Retry(t.Context(), quiet, "write", func() error {
+			return b.Write(t.Context(), topic, bus.Message{Key: m.Key, Value: []byte("no record")}, m)
+		}))
+	}
+	for i := range 12 {
+		write(cluster.Verdicts(), verdict(fmt.Sprint("w", i), window(1), topics.Healthy, 1))
+	}
+	write(cluster.Incidents(), incident("w3", window(1)))
+	write(cluster.Samples(), sample("w3", window(1), 0.75))
+
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	for range 2 {
+		mux := http.NewServeMux()
+		running.Go(func() { assert.NoError(t, Run(ctx, DefaultConfig(), cluster, b, mux, quiet)) })
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			var status Status
+			require.NoError(t, json.Unmarshal(get(mux, StatusPath).Body.Bytes(), &status))
+			assert.Contains(t, []string{"behind", "idle"}, status.Data)
+			assert.Len(t, status.Nodes, 12)
+			assert.Len(t, status.Incidents, 1)
+			assert.Contains(t, get(mux, "/api/v1/node?host=W3").Body.String(), `"node":[0.75]`)
+		}, patience, 20*time.Millisecond)
+		for path, code := range map[string]int{
+			"/": 200, "/api/v1/heatmap?offset=99": 200, "/api/v1/node?host=x": 404,
+			"/api/v1/heatmap?offset=-1": 400, "/api/v1/heatmap?limit=x": 400, "/api/v1/heatmap?limit=1001": 400,
+		} {
+			assert.Equal(t, code, get(mux, path).Code, path)
+		}
+	}
+}
+
+func TestALargeClustersSamplesAreMostlySkippedUndecoded(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	for i := range 5000 {
+		s.Verdict(verdict(fmt.Sprint("w", i), window(1), topics.Healthy, 1))
+	}
+	wanted := 0
+	for second := 1; second <= 10; second++ {
+		next := sample("w1", noon.Add(time.Duration(second)*time.Second), 1)
+		at, ok := peekStamp(encoded(t, next))
+		require.True(t, ok)
+		if s.wants([]byte("w1"), at) {
+			s.Sample(next)
+			wanted++
+		}
+	}
+	assert.Equal(t, 2, wanted)
+}
+
+func TestAFileHoldsNamesAsText(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, AllTime)
+	s.Verdict(verdict(markup, window(1), topics.Slow, 2))
+	s.Incident(incident(markup, window(1)))
+	var file strings.Builder
+	require.NoError(t, s.WriteHTML(&file))
+	assert.Contains(t, file.String(), "onerror=alert(1)")
+	assert.NotContains(t, file.String(), "<img")
+}
+
+// BenchmarkTenThousandNodes takes a minute's records, and answers one open
+// page for that minute. It leaves out fetching them from Kafka.
+func BenchmarkTenThousandNodes(b *testing.B) {
+	const nodes, seconds = 10_000, 60
+	text, err := os.ReadFile("../../topics/testdata/sample.json")
+	require.NoError(b, err)
+	full, err := topics.DecodeSample(text)
+	require.NoError(b, err)
+	f, mux := newFeed(NewStore(cluster, time.Hour), quiet), http.NewServeMux()
+	route(mux, f.store, f.freshness)
+	f.store.Verdict(verdict("w0", noon.Add(-2*time.Hour), topics.Healthy, 1))
+	var busy time.Duration
+	now := noon
+	for b.Loop() {
+		for second := range seconds {
+			now = now.Add(time.Second)
+			samples, verdicts := bus.Fetch{}, bus.Fetch{Topic: cluster.Verdicts(), Partitions: 1}
+			for i := range nodes {
+				full.Time, full.Host = now, fmt.Sprint("w", i)
+				samples.Messages = append(samples.Messages, bus.Received{Key: []byte(full.Host), Value: encoded(b, full)})
+				if second%5 == 0 {
+					verdicts.Messages = append(verdicts.Messages, bus.Received{Value: encoded(b, verdict(full.Host, now, topics.Healthy, 1))})
+				}
+			}
+			busy -= cpuTime(b)
+			f.verdicts(verdicts)
+			f.samples(samples)
+			if second%2 == 0 {
+				get(mux, "/api/v1/heatmap?limit=20")
+				get(mux, "/api/v1/node?host=w1")
+			}
+			busy += cpuTime(b)
+		}
+	}
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "MiB-held")
+	b.ReportMetric(busy.Seconds()/float64(b.N*seconds), "cores")
+	runtime.KeepAlive(f)
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
