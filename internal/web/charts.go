@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 // chartedPeers is how many peers stand for a larger group.
@@ -117,7 +115,9 @@ func (s *Store) compare(n *node, peers []*node, read reading) comparison {
 		if len(values) == 0 {
 			return math.NaN()
 		}
-		return stat.Quantile(p, stat.Empirical, values, nil)
+		// Between two ranks, so that the median of four peers is not the second of them.
+		rank, part := math.Modf(p * float64(len(values)-1))
+		return values[int(rank)]*(1-part) + values[min(int(rank)+1, len(values)-1)]*part
 	}
 	for slot, end := s.span(); slot < end; slot++ {
 		values = values[:0]

@@ -130,7 +130,7 @@ func TestANodeIsChartedAgainstItsOwnGroup(t *testing.T) {
 	c, _ := s.charts("a1")
 	text, err := json.Marshal(c)
 	require.NoError(t, err)
-	assert.Contains(t, string(text), `"resources":{"cpu":{"node":[0.9],"low":[0.1],"median":[0.2],"high":[0.3]}}`)
+	assert.Contains(t, string(text), `"resources":{"cpu":{"node":[0.9],"low":[0.12],"median":[0.2],"high":[0.28]}}`)
 }
 
 func TestAnIncidentIsListedOnceAsItLastStood(t *testing.T) {

@@ -87,7 +87,8 @@ async function refresh() {
     charts = host ? await source.charts(host) : null;
   } catch {
     if (turn < shown) return;
-    if (latest) drawHeader({ ...latest, data: "unanswered" }, 0);
+    if (!latest) return drawNotice({ data: "unanswered", notice: "Laggard does not answer." });
+    drawHeader({ ...latest, data: "unanswered" }, 0);
     return drawNotice({ data: "unanswered", notice: `Laggard has not answered for ${duration(Date.now() - answeredAt)}, so these states may be out of date.` });
   }
   if (turn < shown) return;
