@@ -125,7 +125,7 @@ func measure(b *testing.B, binary, logDir string) {
 	records := bus.New(bus.Config{Brokers: []string{kafka.Addr()}, Partitions: 6, Retention: time.Hour}, slog.New(slog.DiscardHandler))
 	require.NoError(b, records.CreateTopics(b.Context(), cluster))
 	var events, samples, pressed atomic.Int64
-	go records.Consume(b.Context(), "bench", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) error { //nolint:errcheck // the counts show a failure
+	go records.Consume(b.Context(), "bench", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) error { //nolint:errcheck,unparam // the counts show a failure
 		for _, m := range f.Messages {
 			if f.Topic == cluster.Tasks() {
 				events.Add(1)
@@ -141,7 +141,8 @@ func measure(b *testing.B, binary, logDir string) {
 	syslog, err := os.Create(running + "/syslog")
 	require.NoError(b, err)
 	defer syslog.Close()
-	go playLog(b.Context(), recording(b), syslog)
+	recorded := recording(b)
+	go playLog(b.Context(), recorded, syslog)
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(b, err)
 	require.NoError(b, free.Close())

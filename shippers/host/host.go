@@ -17,7 +17,7 @@ import (
 	"laggard/topics"
 )
 
-// Self, as [Config.Cgroup], names the cgroup that the shipper runs in.
+// Self is the [Config.Cgroup] that names the cgroup that the shipper runs in.
 const Self = "self"
 
 // Config says what to sample.

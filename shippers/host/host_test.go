@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,13 +31,14 @@ const gib = 1 << 30
 
 // newNode is a machine of four cores and 16 GiB, with its first sample taken.
 func newNode(t *testing.T, cfg Config, extra files) *node {
+	t.Helper()
 	n := &node{T: t, root: t.TempDir(), now: time.Unix(1_800_000_000, 0)}
-	var cpuinfo string
+	var cpuinfo strings.Builder
 	for i := range 4 {
-		cpuinfo += fmt.Sprintf("processor\t: %d\nmodel name\t: Xeon(R)  Gold 6230\ncpu MHz\t\t: 2100.000\n\n", i)
+		fmt.Fprintf(&cpuinfo, "processor\t: %d\nmodel name\t: Xeon(R)  Gold 6230\ncpu MHz\t\t: 2100.000\n\n", i)
 	}
 	n.write(files{
-		"proc/cpuinfo": cpuinfo,
+		"proc/cpuinfo": cpuinfo.String(),
 		"proc/meminfo": "MemTotal: 16777216 kB\nMemFree: 1048576 kB\nMemAvailable: 12582912 kB\nSwapTotal: 1000 kB\nSwapFree: 900 kB\n",
 		"proc/stat":    "cpu  1000 0 1000 1000 1000 0 0 0 0 0\n",
 		"sys/empty":    "",
@@ -136,12 +138,12 @@ func TestOnlyRealDisksAreReported(t *testing.T) {
 }
 
 func netFiles(n int) files {
-	dev := "Inter-|\n face |\n"
+	var dev strings.Builder
 	for _, name := range []string{"lo", "eth0", "eth1", "bond0"} {
-		dev += fmt.Sprintf("%s: %d 0 %d 0 0 0 0 0 %d 0 %d 0 0 0 0 0\n", name, 1000*n, n, 3000*n, n)
+		fmt.Fprintf(&dev, "%s: %d 0 %d 0 0 0 0 0 %d 0 %d 0 0 0 0 0\n", name, 1000*n, n, 3000*n, n)
 	}
 	return files{
-		"proc/net/dev": dev, "proc/net/snmp": fmt.Sprintf("Tcp: OutSegs RetransSegs\nTcp: %d %d\n", 95*n, 5*n),
+		"proc/net/dev": "Inter-|\n face |\n" + dev.String(), "proc/net/snmp": fmt.Sprintf("Tcp: OutSegs RetransSegs\nTcp: %d %d\n", 95*n, 5*n),
 		"sys/class/net/lo/carrier": "1\n", "sys/class/net/bond0/carrier": "1\n",
 		"sys/class/net/eth0/carrier": "1\n", "sys/class/net/eth0/device": "", "sys/class/net/eth0/speed": "100\n",
 		"sys/class/net/eth1/carrier": "0\n", "sys/class/net/eth1/device": "",

@@ -26,9 +26,9 @@ func (c *clock) observe(offset time.Duration, log *slog.Logger) {
 	was := time.Duration(c.correction.Load())
 	now := corrected(was, offset)
 	c.correction.Store(int64(now))
-	switch {
-	case now == was:
-	case now == 0:
+	switch now {
+	case was:
+	case 0:
 		log.Info("this node's clock agrees with Kafka's again")
 	default:
 		log.Warn("this node's clock differs from Kafka's, so its stamps are being corrected; check NTP on both", "correction", now)

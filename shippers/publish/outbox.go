@@ -55,13 +55,17 @@ func NewOutbox(p Publisher, spool Spool) (*Outbox, error) {
 		closing: make(chan struct{}), abandon: abandon,
 	}
 	o.senders.Go(func() {
-		for try := 0; try < clockTries && !o.clock.learnt && o.sendSamples(ctx, 1); try++ {
+		for range clockTries {
+			if !o.sendSamples(ctx, 1) || o.clock.learnt {
+				break
+			}
 		}
 		if o.sentSamples.Load() == 0 {
 			return
 		}
 		o.senders.Go(func() { o.sendEvents(ctx) })
-		for o.sendSamples(ctx, Batch) {
+		for more := true; more; {
+			more = o.sendSamples(ctx, Batch)
 		}
 	})
 	return o, nil

@@ -128,10 +128,10 @@ func TestClosingGivesUpOnABrokerThatIsDown(t *testing.T) {
 }
 
 func TestACorrectionDoesNotFlap(t *testing.T) {
-	const ms = time.Millisecond
+	ms := func(n int) time.Duration { return time.Duration(n) * time.Millisecond }
 	var correction time.Duration
-	for _, step := range [][2]time.Duration{{5000, 0}, {5400, 5000}, {4900, 5000}, {6600, 5000}, {59_600, 60_000}, {59_400, 60_000}, {20, 0}} {
-		correction = corrected(correction, step[0]*ms)
-		assert.Equal(t, step[1]*ms, correction, step[0]*ms)
+	for _, step := range [][2]int{{5000, 0}, {5400, 5000}, {4900, 5000}, {6600, 5000}, {59_600, 60_000}, {59_400, 60_000}, {20, 0}} {
+		correction = corrected(correction, ms(step[0]))
+		assert.Equal(t, ms(step[1]), correction, ms(step[0]))
 	}
 }

@@ -46,7 +46,7 @@ func (c *consumer) run(ctx context.Context) error {
 func (c *consumer) session(ctx context.Context) error {
 	cfg := c.bus.Sarama()
 	cfg.Consumer.Return.Errors = false
-	cfg.Consumer.Group.Rebalance.Strategy = nil //nolint:staticcheck // goka's choice would override the next line
+	cfg.Consumer.Group.Rebalance.Strategy = nil // goka's choice would override the next line
 	cfg.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{sarama.NewBalanceStrategyRange()}
 	cfg.Consumer.Group.Heartbeat.Interval = time.Second
 	cfg.Consumer.Group.Session.Timeout = 6 * time.Second // the least that brokers allow

@@ -19,6 +19,7 @@ import (
 
 	"laggard/internal/analysis"
 	"laggard/internal/bus"
+	"laggard/internal/inventory"
 	"laggard/processors"
 	"laggard/processors/diagnose"
 	"laggard/processors/intake"
@@ -121,7 +122,7 @@ func TestRealRawLinesGiveTheShippersIncidents(t *testing.T) {
 				return processors.RunDetection(ctx, rules.Detection, window.DefaultConfig(), cluster, b, nil, log)
 			})
 			background(t, func(ctx context.Context) error {
-				return processors.RunDiagnosis(ctx, diagnose.DefaultConfig(), cluster, b, nil, log)
+				return processors.RunDiagnosis(ctx, diagnose.DefaultConfig(), func() diagnose.Inventory { return inventory.Inventory{} }, cluster, b, log)
 			})
 			incidents := follow(t, b, cluster.Incidents(), topics.DecodeIncident)
 			verdicts := follow(t, b, cluster.Verdicts(), topics.DecodeVerdict)

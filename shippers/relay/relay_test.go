@@ -44,7 +44,9 @@ func follow[R any](t *testing.T, b *bus.Bus, topic string, decode func([]byte) (
 			defer mu.Unlock()
 			for _, m := range f.Messages {
 				r, err := decode(m.Value)
-				assert.NoError(t, err)
+				if err != nil {
+					t.Error(err)
+				}
 				all = append(all, r)
 			}
 			return nil

@@ -26,15 +26,15 @@ type writes struct {
 }
 
 func (w *writes) Write(_ context.Context, topic string, messages ...bus.Message) error {
-	text := fmt.Sprint(time.Since(w.start), " ", topic[len("laggard.c."):])
+	text := fmt.Append(nil, time.Since(w.start), " ", topic[len("laggard.c."):])
 	for _, m := range messages {
 		e, _ := topics.DecodeTaskEvent(m.Value)
 		if s, _ := topics.DecodeSample(m.Value); topic == "laggard.c.samples" {
 			e.Time = s.Time
 		}
-		text += fmt.Sprint(" ", e.Time.Unix()-epoch)
+		text = fmt.Append(text, " ", e.Time.Unix()-epoch)
 	}
-	w.made = append(w.made, text)
+	w.made = append(w.made, string(text))
 	return nil
 }
 
