@@ -70,18 +70,28 @@ func (w *wire) process(p *Process) {
 }
 
 // PackEvents returns events in the private binary form, compressed.
-func PackEvents(events []TaskEvent) []byte {
-	w := writing(eventBytes * len(events))
-	list(w, &events, (*wire).event)
+func PackEvents(events []TaskEvent) []byte { return pack(events, eventBytes, (*wire).event) }
+
+// UnpackEvents reads what [PackEvents] wrote.
+func UnpackEvents(data []byte) ([]TaskEvent, error) { return unpack(data, (*wire).event) }
+
+// PackSamples returns samples in the private binary form, compressed.
+func PackSamples(samples []Sample) []byte { return pack(samples, sampleBytes, (*wire).sample) }
+
+// UnpackSamples reads what [PackSamples] wrote.
+func UnpackSamples(data []byte) ([]Sample, error) { return unpack(data, (*wire).sample) }
+
+func pack[R any](records []R, bytesEach int, each func(*wire, *R)) []byte {
+	w := writing(bytesEach * len(records))
+	list(w, &records, each)
 	return slices.Clone(s2.Encode(nil, w.data)) // without the room for the worst case
 }
 
-// UnpackEvents reads what [PackEvents] wrote.
-func UnpackEvents(data []byte) (events []TaskEvent, err error) {
+func unpack[R any](data []byte, each func(*wire, *R)) (records []R, err error) {
 	if data, err = s2.Decode(nil, data); err != nil {
 		return nil, err
 	}
 	w := reading(data)
-	list(w, &events, (*wire).event)
-	return events, w.err
+	list(w, &records, each)
+	return records, w.err
 }

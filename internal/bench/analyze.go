@@ -23,9 +23,10 @@ func (b *bench) analyze(ctx context.Context) error {
 	for _, kind := range []struct {
 		name  string
 		write func(dir string, bytes float64) error
-	}{{"real, copied", copiedLogs}, {"simulated, no chatter", denseLogs}} {
+		size  float64
+	}{{"real, copied", copiedLogs, 1e9}, {"simulated, no chatter", denseLogs, 2e8}} {
 		var seconds []float64
-		for _, size := range []float64{1e8, 1e9} {
+		for _, size := range []float64{kind.size / 10, kind.size} {
 			dir := filepath.Join(b.dir, "logs")
 			if err := kind.write(dir, size*b.scale); err != nil {
 				return err
@@ -139,7 +140,7 @@ func restamp(text []byte, by time.Duration) {
 
 // denseLogs has only the lines that tell of attempts, which is the hardest case.
 func denseLogs(dir string, size float64) error {
-	const nodes, bytesPerSecond = 200, 200_000
+	const nodes, bytesPerSecond = 100, 70_000
 	_, err := simulatedLogs(busy(nodes, time.Duration(size/bytesPerSecond)*time.Second), dir)
 	return err
 }

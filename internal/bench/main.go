@@ -20,6 +20,9 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 )
 
+// patience ends a part that hangs.
+const patience = 10 * time.Minute
+
 // bench is one run's settings.
 type bench struct {
 	binary string
@@ -75,7 +78,10 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	for _, p := range chosen {
 		fmt.Printf("\n## %s\n", p.name)
 		began := time.Now()
-		if failed := p.run(b, ctx); failed != nil && ctx.Err() == nil {
+		limited, cancel := context.WithTimeout(ctx, max(b.long(patience), patience))
+		failed := p.run(b, limited)
+		if cancel(); failed != nil {
+			fmt.Println("failed:", failed)
 			err = errors.Join(err, fmt.Errorf("%s: %w", p.name, failed))
 		}
 		if ctx.Err() != nil {

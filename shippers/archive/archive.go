@@ -3,19 +3,16 @@
 package archive
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"laggard/shippers/archive/text"
-	"laggard/shippers/logs"
 	"laggard/topics"
 )
 
@@ -40,8 +37,7 @@ type Archive struct {
 	skipped []Skip
 
 	options     Options
-	buffer      *bufio.Reader
-	pending     []topics.TaskEvent // the chunk being filled
+	mu          sync.Mutex // for these two, and Progress
 	done, total int64
 }
 
@@ -55,15 +51,14 @@ func open(paths []string, options Options, room int) (*Archive, error) {
 	}
 	options.Zone = cmp.Or(options.Zone, time.Local)
 	options.Stdin = cmp.Or(options.Stdin, io.Reader(os.Stdin))
-	a := &Archive{options: options, skipped: found.skipped, buffer: bufio.NewReaderSize(nil, text.HeadSize)}
-	a.spool = spool[topics.TaskEvent]{timeOf: func(e *topics.TaskEvent) time.Time { return e.Time }, room: room}
+	a := &Archive{options: options, skipped: found.skipped}
+	a.spool.timeOf, a.spool.room = func(e *topics.TaskEvent) time.Time { return e.Time }, room
+	a.spool.pack, a.spool.unpack = topics.PackEvents, topics.UnpackEvents
 	for _, f := range found.files {
 		a.total += f.size
 	}
-	for _, log := range found.logs() {
-		if err := a.read(log); err != nil {
-			return nil, errors.Join(err, a.Close())
-		}
+	if err := a.readAll(found.logs()); err != nil {
+		return nil, errors.Join(err, a.Close())
 	}
 	if len(a.runs) == 0 {
 		return nil, errors.Join(a.nothingIn(paths), a.Close())
@@ -75,54 +70,13 @@ func open(paths []string, options Options, room int) (*Archive, error) {
 }
 
 func (a *Archive) advance(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.done += bytes
 	a.total = max(a.total, a.done)
 	if a.options.Progress != nil {
 		a.options.Progress(a.done, a.total)
 	}
-}
-
-func (a *Archive) read(log []file) error {
-	var unread int64
-	for _, f := range log {
-		unread += f.size
-	}
-	p := &pieces{files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
-	defer p.close()
-	a.buffer.Reset(p)
-	skips, runs := len(a.skipped), len(a.runs)
-	w := &runWriter{archive: a, pieces: p}
-	in := &input{
-		lines: &text.Lines{In: a.buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1],
-		emit: w.add, skip: func(why string) { a.skipped = append(a.skipped, Skip{p.path, why}) },
-	}
-	head, err := a.buffer.Peek(text.HeadSize)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-	case len(head) == 0:
-		in.skip("it is empty")
-		err = nil
-	default:
-		all := formats()
-		err = all[slices.IndexFunc(all, func(f format) bool { return f.matches(head) })].read(in)
-	}
-	a.advance(max(unread, 0))
-	if n := in.lines.TooLong; n > 0 {
-		in.skip(fmt.Sprintf("lines longer than %d MiB: %d", logs.MaxLine>>20, n))
-	}
-	if err = cmp.Or(w.err, err); err != nil {
-		if in.file.named || !errors.As(err, new(unrelated)) || w.run != nil || len(a.runs) > runs {
-			return fmt.Errorf("%s: %w", p.path, cause(err))
-		}
-		in.skip(err.Error())
-	}
-	for _, path := range p.cut {
-		a.skipped = append(a.skipped, Skip{path, "its packed data is cut off, and was read up to the cut"})
-	}
-	if len(a.runs) == runs && len(a.skipped) == skips {
-		in.skip("no task attempt started in it")
-	}
-	return nil
 }
 
 // nothingIn explains why there is no attempt.
@@ -142,7 +96,7 @@ func (a *Archive) nothingIn(paths []string) error {
 // Events yields every source's events, merged in time order. Each attempt is
 // told once, and each source ends with SourceEnded. It may be ranged over again.
 func (a *Archive) Events() iter.Seq2[topics.TaskEvent, error] {
-	chunks := make([][]chunk[topics.TaskEvent], len(a.runs))
+	chunks := make([][]chunk, len(a.runs))
 	for i, r := range a.runs {
 		chunks[i] = r.chunks
 	}

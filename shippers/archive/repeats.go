@@ -85,7 +85,7 @@ func (a *Archive) settleJob(runs []*run) error {
 
 func (a *Archive) tellings(r *run) (map[string]telling, error) {
 	told := map[string]telling{}
-	for e, err := range a.spool.merge([][]chunk[topics.TaskEvent]{r.chunks}, nil) {
+	for e, err := range a.spool.merge([][]chunk{r.chunks}, nil) {
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 // A run is one source's events, as one log told them.
 type run struct {
 	path, source, job  string
-	chunks             []chunk[topics.TaskEvent]
+	chunks             []chunk
 	attempts, outcomes int
 	progress           bool             // it has Progress events
 	repeats            map[string]bool  // attempts that another run tells better
@@ -18,9 +18,11 @@ type run struct {
 
 // A runWriter spools the events of one log, source by source.
 type runWriter struct {
-	archive *Archive
+	spool   *spool[topics.TaskEvent]
 	pieces  *pieces
 	run     *run
+	pending []topics.TaskEvent // the chunk being filled
+	runs    []*run             // those that have ended
 	err     error
 }
 
@@ -30,6 +32,7 @@ func (w *runWriter) add(e topics.TaskEvent) {
 	}
 	if w.run == nil {
 		w.run = &run{source: e.Source, job: e.Job}
+		w.pending = slices.Grow(w.pending, chunkSize)
 	}
 	r, ended := w.run, e.Action == topics.SourceEnded
 	if e.Action == topics.Started || e.Action.Ends() && e.Start.IsZero() {
@@ -39,15 +42,14 @@ func (w *runWriter) add(e topics.TaskEvent) {
 		r.outcomes++
 	}
 	r.progress = r.progress || e.Action == topics.Progress
-	a := w.archive
-	if a.pending = append(a.pending, e); ended || len(a.pending) == chunkSize {
-		var c chunk[topics.TaskEvent]
-		c, w.err = a.spool.store(slices.Clone(a.pending))
-		r.chunks, a.pending = append(r.chunks, c), a.pending[:0]
+	if w.pending = append(w.pending, e); ended || len(w.pending) == chunkSize {
+		var c chunk
+		c, w.err = w.spool.store(w.pending)
+		r.chunks, w.pending = append(r.chunks, c), w.pending[:0]
 	}
 	if ended {
 		if r.path, w.run = w.pieces.path, nil; r.attempts > 0 {
-			a.runs = append(a.runs, r)
+			w.runs = append(w.runs, r)
 		}
 	}
 }

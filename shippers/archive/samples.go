@@ -28,7 +28,9 @@ const maxSampleLine = 1 << 20
 // Other files in a folder are passed over. Finding no sample is an error.
 func Samples(paths []string) iter.Seq2[topics.Sample, error] {
 	return func(yield func(topics.Sample, error) bool) {
-		s := &sorter{spool: spool[topics.Sample]{timeOf: func(s *topics.Sample) time.Time { return s.Time }, room: inMemory}}
+		s := &sorter{spool: spool[topics.Sample]{
+			timeOf: func(s *topics.Sample) time.Time { return s.Time }, pack: topics.PackSamples, unpack: topics.UnpackSamples, room: inMemory,
+		}}
 		defer s.spool.close() //nolint:errcheck // a scratch file
 		if err := s.readAll(paths); err != nil {
 			yield(topics.Sample{}, err)
@@ -40,7 +42,7 @@ func Samples(paths []string) iter.Seq2[topics.Sample, error] {
 
 type sorter struct {
 	spool spool[topics.Sample]
-	runs  [][]chunk[topics.Sample]
+	runs  [][]chunk
 	batch []topics.Sample
 }
 
@@ -104,9 +106,9 @@ func (s *sorter) flush() error {
 		return nil
 	}
 	slices.SortStableFunc(s.batch, func(a, b topics.Sample) int { return a.Time.Compare(b.Time) })
-	var run []chunk[topics.Sample]
+	var run []chunk
 	for part := range slices.Chunk(s.batch, chunkSize) {
-		c, err := s.spool.store(slices.Clone(part))
+		c, err := s.spool.store(part)
 		if err != nil {
 			return err
 		}

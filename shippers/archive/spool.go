@@ -1,13 +1,11 @@
 package archive
 
 import (
-	"bytes"
 	"container/heap"
-	"encoding/gob"
 	"fmt"
-	"io"
 	"iter"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -23,53 +21,58 @@ const (
 // descriptors or memory, and a pipe is as good as a file.
 type spool[T any] struct {
 	timeOf func(*T) time.Time
-	room   int // records that may yet stay in memory
-	file   *os.File
-	size   int64
+	pack   func([]T) []byte
+	unpack func([]byte) ([]T, error)
+
+	mu   sync.Mutex // for storing
+	room int        // records that may yet stay in memory
+	file *os.File
+	size int64
 }
 
-// A chunk is part of a run: either records, or their place in the file.
-type chunk[T any] struct {
+// A chunk is part of a run: either packed records, or their place in the file.
+type chunk struct {
 	first        time.Time
-	records      []T
+	packed       []byte
 	offset, size int64
 }
 
-// store takes over records, which must not be empty.
-func (s *spool[T]) store(records []T) (chunk[T], error) {
-	c := chunk[T]{first: s.timeOf(&records[0])}
+// store copies records, which must not be empty.
+func (s *spool[T]) store(records []T) (chunk, error) {
+	c := chunk{first: s.timeOf(&records[0])}
+	packed := s.pack(records)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.room >= len(records) {
 		s.room -= len(records)
-		c.records = records
+		c.packed = packed
 		return c, nil
 	}
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(records)
-	if err == nil && s.file == nil {
+	var err error
+	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "laggard-"); err == nil {
 			_ = os.Remove(s.file.Name()) // so that even a kill leaves nothing; Windows waits for close
 		}
 	}
 	if err == nil {
-		_, err = s.file.Write(encoded.Bytes())
+		_, err = s.file.Write(packed)
 	}
 	if err != nil {
 		return c, fmt.Errorf("long input needs a temporary file; set TMPDIR to a folder with room: %w", err)
 	}
-	c.offset, c.size = s.size, int64(encoded.Len())
+	c.offset, c.size = s.size, int64(len(packed))
 	s.size += c.size
 	return c, nil
 }
 
-func (s *spool[T]) load(c chunk[T]) ([]T, error) {
-	if c.records != nil {
-		return c.records, nil
+func (s *spool[T]) load(c chunk) ([]T, error) {
+	if c.packed == nil {
+		c.packed = make([]byte, c.size)
+		if _, err := s.file.ReadAt(c.packed, c.offset); err != nil {
+			return nil, fmt.Errorf("read the temporary file back: %w", err)
+		}
 	}
-	records := make([]T, 0, chunkSize)
-	if err := gob.NewDecoder(io.NewSectionReader(s.file, c.offset, c.size)).Decode(&records); err != nil {
-		return nil, fmt.Errorf("read the temporary file back: %w", err)
-	}
-	return records, nil
+	return s.unpack(c.packed)
 }
 
 func (s *spool[T]) close() error {
@@ -83,7 +86,7 @@ func (s *spool[T]) close() error {
 // merge yields the records of all runs in time order, and of equal times those
 // of the earlier run first. A chunk is loaded only when its time has come.
 // keep, if given, may change a record or leave it out.
-func (s *spool[T]) merge(runs [][]chunk[T], keep func(run int, record *T) bool) iter.Seq2[T, error] {
+func (s *spool[T]) merge(runs [][]chunk, keep func(run int, record *T) bool) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var queue cursors[T]
 		for i, chunks := range runs {
@@ -126,7 +129,7 @@ type cursor[T any] struct {
 	run     int
 	next    time.Time
 	records []T
-	chunks  []chunk[T]
+	chunks  []chunk
 }
 
 type cursors[T any] []*cursor[T]

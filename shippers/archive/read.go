@@ -1,0 +1,100 @@
+package archive
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"laggard/shippers/archive/text"
+	"laggard/shippers/logs"
+)
+
+// maxReaders bounds memory, since each reader may hold a line of the longest kind.
+const maxReaders = 4
+
+// A reading is what came of one log.
+type reading struct {
+	runs    []*run
+	skipped []Skip
+	err     error
+}
+
+// readAll reads several logs at a time, with the result of reading them in turn.
+func (a *Archive) readAll(all [][]file) error {
+	var (
+		readings = make([]reading, len(all))
+		taken    atomic.Int64
+		failed   atomic.Bool
+		readers  sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), maxReaders) {
+		readers.Go(func() {
+			buffer := bufio.NewReaderSize(nil, text.HeadSize)
+			for !failed.Load() {
+				i := int(taken.Add(1)) - 1
+				if i >= len(all) {
+					return
+				}
+				if readings[i] = a.read(all[i], buffer); readings[i].err != nil {
+					failed.Store(true)
+				}
+			}
+		})
+	}
+	readers.Wait()
+	for _, r := range readings {
+		if r.err != nil {
+			return r.err
+		}
+		a.runs, a.skipped = append(a.runs, r.runs...), append(a.skipped, r.skipped...)
+	}
+	return nil
+}
+
+func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
+	var unread int64
+	for _, f := range log {
+		unread += f.size
+	}
+	p := &pieces{files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
+	defer p.close()
+	buffer.Reset(p)
+	w := &runWriter{spool: &a.spool, pieces: p}
+	in := &input{
+		lines: &text.Lines{In: buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1],
+		emit: w.add, skip: func(why string) { r.skipped = append(r.skipped, Skip{p.path, why}) },
+	}
+	head, err := buffer.Peek(text.HeadSize)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+	case len(head) == 0:
+		in.skip("it is empty")
+		err = nil
+	default:
+		all := formats()
+		err = all[slices.IndexFunc(all, func(f format) bool { return f.matches(head) })].read(in)
+	}
+	a.advance(max(unread, 0))
+	if n := in.lines.TooLong; n > 0 {
+		in.skip(fmt.Sprintf("lines longer than %d MiB: %d", logs.MaxLine>>20, n))
+	}
+	if err = cmp.Or(w.err, err); err != nil {
+		if in.file.named || !errors.As(err, new(unrelated)) || w.run != nil || len(w.runs) > 0 {
+			return reading{err: fmt.Errorf("%s: %w", p.path, cause(err))}
+		}
+		in.skip(err.Error())
+	}
+	for _, path := range p.cut {
+		r.skipped = append(r.skipped, Skip{path, "its packed data is cut off, and was read up to the cut"})
+	}
+	if r.runs = w.runs; len(r.runs) == 0 && len(r.skipped) == 0 {
+		in.skip("no task attempt started in it")
+	}
+	return r
+}
