@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -60,9 +59,9 @@ func writePathJar(dir string) error {
 	if err != nil {
 		return err
 	}
-	manifest := "Manifest-Version: 1.0\nClass-Path: \n"
+	manifest := []byte("Manifest-Version: 1.0\nClass-Path: \n")
 	for _, jar := range jars {
-		manifest += "  lib/" + jar.Name() + "\n"
+		manifest = fmt.Appendf(manifest, "  lib/%s\n", jar.Name())
 	}
 	var buf bytes.Buffer
 	archive := zip.NewWriter(&buf)
@@ -70,7 +69,7 @@ func writePathJar(dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(file, manifest)
+	_, err = file.Write(manifest)
 	return errors.Join(err, archive.Close(), writeFile(filepath.Join(dir, "hadoop.jar"), buf.String()))
 }
 

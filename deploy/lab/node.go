@@ -62,10 +62,10 @@ func (l lab) do(ctx context.Context, name string, command ...string) error {
 
 // buildMachine gives the sandbox its network, host names and scratch space.
 func (l lab) buildMachine(ctx context.Context) error {
-	names := "127.0.0.1 localhost\n"
+	names := []byte("127.0.0.1 localhost\n")
 	errs := []error{os.RemoveAll(l.cache.logs()), os.MkdirAll(l.cache.work(), 0o755)}
 	for i, host := range hosts() {
-		names += fmt.Sprintf("127.0.0.%d %s\n", 10+i, host)
+		names = fmt.Appendf(names, "127.0.0.%d %s\n", 10+i, host)
 		errs = append(errs, os.MkdirAll(l.cache.logs(host), 0o755))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -76,7 +76,7 @@ func (l lab) buildMachine(ctx context.Context) error {
 	}
 	return errors.Join(
 		os.Mkdir(l.home(), 0o755),
-		writeFile(l.cache.work("hosts"), names),
+		writeFile(l.cache.work("hosts"), string(names)),
 		execute(ctx, "mount", "--bind", l.cache.work("hosts"), "/etc/hosts"),
 		execute(ctx, "ip", "link", "set", "lo", "up"),
 	)

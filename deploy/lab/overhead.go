@@ -17,25 +17,23 @@ func (l lab) measureOverhead(ctx context.Context, _ run, p *pipeline) error {
 	if err := l.loadInput(ctx, shortInput); err != nil {
 		return err
 	}
-	if _, err := l.timeJob(ctx, wordCount, true, p); err != nil { // fills the workers' page caches
-		return err
-	}
-	table := "| Job | Without | With | Change within a pair |\n|---|---|---|---|\n"
-	for _, job := range []string{wordCount, teraSort, grep} {
-		seconds := map[bool][]float64{}
-		for pair := range overheadPairs {
-			for _, shipping := range []bool{pair%2 == 0, pair%2 != 0} {
-				took, err := l.timeJob(ctx, job, shipping, p)
-				if err != nil {
-					return err
-				}
-				slog.Info("timed", "job", job, "shippers", shipping, "seconds", took.Seconds())
-				seconds[shipping] = append(seconds[shipping], took.Seconds())
+	jobs := []string{wordCount, teraSort, grep}
+	seconds := map[bool]map[string][]float64{false: {}, true: {}}
+	for pair := range overheadPairs * len(jobs) {
+		job := jobs[pair%len(jobs)]
+		for _, shipping := range []bool{pair%2 == 0, pair%2 != 0} {
+			took, err := l.timeJob(ctx, job, shipping, p)
+			if err != nil {
+				return err
 			}
+			slog.Info("timed", "job", job, "shippers", shipping, "seconds", took.Seconds())
+			seconds[shipping][job] = append(seconds[shipping][job], took.Seconds())
 		}
-		table += overheadRow(job, seconds[false], seconds[true])
 	}
-	fmt.Print(table)
+	fmt.Print("| Job | Without | With | Change within a pair |\n|---|---|---|---|\n")
+	for _, job := range jobs {
+		fmt.Print(overheadRow(job, seconds[false][job], seconds[true][job]))
+	}
 	return l.setShipping(ctx, p, true)
 }
 
