@@ -4,10 +4,8 @@ package kibana_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -21,14 +19,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/broker"
-	"laggard/internal/bus"
 	"laggard/internal/cli"
 	"laggard/topics"
 )
 
 const (
-	recording = "../../internal/demo/recording/"
-	patience  = 3 * time.Minute
+	recording = "../lab/recordings/"
+	patience  = 2 * time.Minute
 )
 
 func TestRealElasticsearchHasDataForEveryPanel(t *testing.T) {
@@ -56,7 +53,7 @@ func TestRealElasticsearchHasDataForEveryPanel(t *testing.T) {
 	}
 }
 
-// replayInto leaves a server running that has been played the recording.
+// replayInto leaves a server running that has been played a run of real Hadoop, whose slow node never recovers.
 func replayInto(t *testing.T, cluster topics.Cluster) {
 	t.Helper()
 	kafka, err := broker.Start(broker.Config{})
@@ -65,7 +62,7 @@ func replayInto(t *testing.T, cluster topics.Cluster) {
 	password := filepath.Join(t.TempDir(), "password")
 	require.NoError(t, os.WriteFile(password, []byte(os.Getenv("LAGGARD_TEST_ELASTICSEARCH_PASSWORD")+"\n"), 0o600))
 	run := func(args ...string) int {
-		return cli.Run(t.Context(), append(args, "--set=http.listen=", "--set=log.level=warn"), cli.Process{Stdout: t.Output(), Stderr: t.Output(), Environ: []string{
+		return cli.Run(t.Context(), append(args, "--set=http.listen=127.0.0.1:0", "--set=log.level=warn"), cli.Process{Stdout: t.Output(), Stderr: t.Output(), Environ: []string{
 			"LAGGARD_CLUSTER=" + string(cluster), "LAGGARD_KAFKA_BROKERS=" + kafka.Addr(),
 			"LAGGARD_ELASTICSEARCH_ADDRESSES=" + os.Getenv("LAGGARD_TEST_ELASTICSEARCH"),
 			"LAGGARD_ELASTICSEARCH_USERNAME=elastic", "LAGGARD_ELASTICSEARCH_PASSWORD=file:" + password,
@@ -76,33 +73,7 @@ func replayInto(t *testing.T, cluster topics.Cluster) {
 	var serving sync.WaitGroup
 	t.Cleanup(serving.Wait)
 	serving.Go(func() { assert.Zero(t, run("serve")) })
-	require.Zero(t, run("replay", recording+"syslog.gz", "--samples", recording+"samples.gz", "--zone=UTC", "--speed=0"))
-
-	cfg := bus.DefaultConfig()
-	cfg.Brokers = []string{kafka.Addr()}
-	b := bus.New(cfg, slog.New(slog.DiscardHandler))
-	defer b.Close()
-	keepOneOpen(t, b, cluster)
-}
-
-// keepOneOpen repeats the first incident's opening under another id, since the recorded node recovers.
-func keepOneOpen(t *testing.T, b *bus.Bus, cluster topics.Cluster) {
-	t.Helper()
-	ctx, stop := context.WithTimeout(t.Context(), patience)
-	defer stop()
-	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Incidents()}, func(ctx context.Context, fetch bus.Fetch) error {
-		if len(fetch.Messages) == 0 {
-			return nil
-		}
-		incident, err := topics.DecodeIncident(fetch.Messages[0].Value)
-		assert.NoError(t, err)
-		incident.ID += "-open"
-		value, err := incident.Encode()
-		assert.NoError(t, err)
-		defer stop()
-		return b.Write(ctx, cluster.Incidents(), bus.Message{Value: value})
-	}))
-	require.ErrorIs(t, ctx.Err(), context.Canceled, "the recording gave no incident")
+	require.Zero(t, run("replay", recording+"logs/03.log.gz", "--samples", recording+"samples/03.jsonl.gz", "--zone=UTC", "--speed=0"))
 }
 
 func ask(t require.TestingT, path, body string) string {

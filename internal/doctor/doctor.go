@@ -1,5 +1,5 @@
 // Package doctor looks for what would keep Laggard from working on this host,
-// and says how to mend it. It changes nothing.
+// and says how to mend it. It leaves nothing changed.
 package doctor
 
 import (
@@ -64,7 +64,7 @@ func (v Visit) Run(ctx context.Context) []Finding {
 	defer cancel()
 	checks := []check{{settings, v.settings}, {brokers, v.kafka}, {clock, synchronized}}
 	if v.Server {
-		checks = append(checks, check{search, v.search})
+		checks = append(checks, check{search, v.search}, check{paging, v.paging})
 	}
 	if v.Shipper {
 		checks = append(checks, check{logs, v.logs}, check{host, v.host})

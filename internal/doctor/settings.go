@@ -19,16 +19,7 @@ func (v Visit) settings(context.Context) []Finding {
 	if cfg.Kafka.SASL.Name() == bus.Plain && !cfg.Kafka.TLS.On() {
 		findings = append(findings, settings.found(Warning, "the Kafka password travels unencrypted").mend("use a SASL_SSL listener, and set kafka.tls"))
 	}
-	if !v.Server {
-		return findings
-	}
-	if len(cfg.Alertmanager.Addresses) == 0 && cfg.Webhook.URL == "" {
-		findings = append(findings, settings.found(Warning, "an incident pages nobody").mend("set alertmanager.addresses or webhook.url"))
-	}
-	if _, err := cfg.Webhook.URL.Reveal(); err != nil {
-		findings = append(findings, settings.found(Fault, "webhook.url: %v", err).mend("let the server's user read that file"))
-	}
-	if name, _, err := net.SplitHostPort(cfg.HTTP.Listen); err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
+	if name, _, err := net.SplitHostPort(cfg.HTTP.Listen); v.Server && err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
 		findings = append(findings, settings.found(Warning, "the page on %s has no login", cfg.HTTP.Listen).
 			mend("keep http.listen on loopback behind a proxy that has one, or firewall the port"))
 	}
