@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"slices"
@@ -82,7 +81,7 @@ func (f *feed) incidents(fetch bus.Fetch) {
 
 func (f *feed) samples(fetch bus.Fetch) {
 	for _, m := range fetch.Messages {
-		if at, ok := peekStamp(m.Value); ok && !f.store.wants(m.Key, at) {
+		if at, _, ok := topics.Peek(m.Value); ok && !f.store.wants(m.Key, at) {
 			continue
 		}
 		// The intake sends an unreadable sample to the dead letters.
@@ -102,14 +101,6 @@ func (f *feed) readable(err error) bool {
 		})
 	}
 	return err == nil
-}
-
-// peekStamp reads the time of a record that begins with it, as Laggard's own do.
-func peekStamp(record []byte) (at time.Time, ok bool) {
-	rest, ok := bytes.CutPrefix(record, []byte(`{"@timestamp":"`))
-	stamp, _, _ := bytes.Cut(rest, []byte(`"`))
-	ok = ok && at.UnmarshalText(stamp) == nil
-	return at, ok
 }
 
 // advance notes a fetch. The page is as fresh as the partition that is furthest behind.

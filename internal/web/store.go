@@ -12,9 +12,9 @@ const (
 	// maxHosts bounds the memory that a producer of made-up names can take.
 	maxHosts = 30_000
 	// samplesPerCell are enough for a mean. A large cluster takes fewer, to keep
-	// near samplesPerSecond in all.
+	// near samplesPerSecond in all, but at least one.
 	samplesPerCell   = 16
-	samplesPerSecond = 1000
+	samplesPerSecond = 100
 	// AllTime is the history of a store that forgets nothing.
 	AllTime = 250 * 365 * 24 * time.Hour
 )

@@ -150,7 +150,7 @@ func TestAnIncidentIsListedOnceAsItLastStood(t *testing.T) {
 
 func TestFreshness(t *testing.T) {
 	t.Parallel()
-	ago := func(minutes time.Duration) time.Time { return noon.Add(-minutes * time.Minute) }
+	ago := func(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
 	for want, change := range map[string]func(*pulse){
 		"live ": func(*pulse) {},
 		"cut_off Kafka has not answered for 3 mi": func(p *pulse) { p.answered, p.read = ago(3), ago(3) },

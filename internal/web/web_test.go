@@ -98,7 +98,7 @@ func TestALargeClustersSamplesAreMostlySkippedUndecoded(t *testing.T) {
 	wanted := 0
 	for second := 1; second <= 10; second++ {
 		next := sample("w1", noon.Add(time.Duration(second)*time.Second), 1)
-		at, ok := peekStamp(encoded(t, next))
+		at, _, ok := topics.Peek(encoded(t, next))
 		require.True(t, ok)
 		if s.wants([]byte("w1"), at) {
 			s.Sample(next)

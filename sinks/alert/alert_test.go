@@ -90,14 +90,14 @@ func TestPhasesOverTime(t *testing.T) {
 		"an old one that stays open":     {[]arrival{{0, old[0]}, {3, old[1]}}, "kkkkkff"},
 		"one that catches up":            {[]arrival{{0, old[0]}, live(1, old[1])}, "kff"},
 	} {
-		got := ""
+		var got []byte
 		for at := range len(c.want) {
 			// A new book for each minute is a restart at each minute.
 			k := bookAt(minute(at).Add(-time.Second))
 			k.take(fetchOf(t, minute(at), c.arrivals...), quiet)
-			got += string("kfe"[k.entries(minute(at))[worker].phase])
+			got = append(got, "kfe"[k.entries(minute(at))[worker].phase])
 		}
-		assert.Equal(t, c.want, got, name)
+		assert.Equal(t, c.want, string(got), name)
 	}
 }
 
