@@ -1,0 +1,167 @@
+package diagnose
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/topics"
+)
+
+var (
+	epoch = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+	known = topics.Known
+)
+
+// away is an inventory of the hosts that are out of service.
+type away map[string]string
+
+func (a away) Away(host string) string { return a[host] }
+func (a away) Rack(string) string      { return "/r1" }
+
+// rig plays windows to a diagnoser, on four sound hosts and x.
+type rig struct {
+	Diagnoser
+	end    time.Time
+	method topics.Method
+	hosts  away
+	// look changes x's samples from a sound node's. With none, no host sends any.
+	look func(*topics.Sample)
+}
+
+func newRig(look func(*topics.Sample)) *rig {
+	return &rig{Diagnoser: Diagnoser{Cluster: "c"}, end: epoch, method: topics.Default, hosts: away{}, look: look}
+}
+
+func busy(host string, at time.Time) *topics.Sample {
+	return &topics.Sample{
+		Time: at, Host: host,
+		CPU:     topics.CPU{Usage: known(0.95), Stall: known(0.2), MHz: known(2600)},
+		Memory:  topics.Memory{Used: known(0.6), Stall: known(0), MajorFaults: known(0)},
+		IO:      topics.IO{Disks: []topics.Disk{{Name: "sda", Busy: known(0.1)}, {Name: "sdb", Busy: known(0.12)}}},
+		Network: topics.Network{Links: []topics.Link{{Name: "eth0", SpeedMbps: known(10000), InRate: known(1e6)}}},
+	}
+}
+
+func (r *rig) verdicts(x topics.State) (all []topics.Verdict) {
+	for _, host := range []string{"a", "b", "c", "d", "x"} {
+		all = append(all, topics.Verdict{Time: r.end, Host: host, Method: r.method, State: topics.Healthy, Peers: 4, Threshold: 4})
+	}
+	all[4].State, all[4].Slowdown, all[4].Score, all[4].Count, all[4].Expected = x, 2.4, 9, 1, 2.4
+	return all
+}
+
+// play runs a window for each of x's states.
+func (r *rig) play(states ...topics.State) (changes []topics.Incident) {
+	for _, state := range states {
+		r.end = r.end.Add(topics.Window)
+		verdicts := r.verdicts(state)
+		for second := 1; r.look != nil && second <= 5; second++ {
+			for _, v := range verdicts {
+				s := busy(v.Host, r.end.Add(-time.Duration(second)*time.Second))
+				if v.Host == "x" {
+					r.look(s)
+				}
+				r.Observe(s, time.Time{})
+				r.Observe(s, time.Time{}) // a duplicate must not count
+			}
+		}
+		changes = append(changes, r.Diagnose(r.end, verdicts, r.hosts)...)
+	}
+	return changes
+}
+
+func busyDisk(s *topics.Sample) { s.IO.Disks[1].Busy = known(0.98) }
+
+func TestTheSentenceNamesTheCause(t *testing.T) {
+	for want, c := range map[string]struct {
+		cause topics.Cause
+		look  func(*topics.Sample)
+	}{
+		"disk sdb is 98% busy (peers 12%)":           {topics.CauseIO, busyDisk},
+		"the CPU runs at 800 MHz (peers 2600)":       {topics.CauseCPU, func(s *topics.Sample) { s.CPU.MHz = known(800) }},
+		"link eth0 runs at 100 Mbit/s (peers 10000)": {topics.CauseNetwork, func(s *topics.Sample) { s.Network.Links[0].SpeedMbps = known(100) }},
+		"stress-ng (pid 4121), outside YARN, uses 71% of the CPU": {topics.CauseCPU, func(s *topics.Sample) {
+			s.Processes = []topics.Process{{Name: "stress-ng", PID: 4121, CPU: known(0.71)}}
+		}},
+		"tasks wait for memory 36% of the time (peers 0%)": {topics.CauseMemory, func(s *topics.Sample) {
+			s.Memory.Stall = known(0.36)
+			busyDisk(s) // paging
+		}},
+		"its CPU, memory, disks and network look like its peers'": {topics.CauseUnknown, func(*topics.Sample) {}},
+		"no samples came from it":                                 {topics.CauseUnknown, nil},
+	} {
+		changes := newRig(c.look).play(topics.Healthy, topics.Slow)
+		require.Len(t, changes, 1, want)
+		assert.Equal(t, c.cause, changes[0].Cause, want)
+		assert.Equal(t, "x runs tasks 2.4x slower than 4 peers; "+want, changes[0].Reason)
+	}
+}
+
+func TestThePapersRuleMarksWhatIsUnder20OrOver80(t *testing.T) {
+	r := newRig(func(*topics.Sample) {})
+	r.method = topics.Paper
+	i := r.play(topics.Slow)[0]
+	assert.Equal(t, []topics.Cause{topics.CauseCPU, topics.CauseIO}, i.Causes)
+	assert.Equal(t, "x has a logical count of 1.0 against a mean of 2.4; CPU use is 95%; I/O load is 12%", i.Reason)
+}
+
+func TestAnIncidentOpensIsUpdatedAndResolvesOnce(t *testing.T) {
+	r := newRig(nil)
+	changes := r.play(topics.Slow, topics.Slow)
+	r.look = busyDisk
+	changes = append(changes, r.play(topics.Slow, topics.Slow, topics.Slow, topics.Healthy, topics.Healthy)...)
+	require.Len(t, changes, 3)
+	for i, want := range []topics.Change{topics.Opened, topics.Updated, topics.Resolved} {
+		assert.Equal(t, want, changes[i].Change)
+		assert.Equal(t, i+1, changes[i].Revision)
+		assert.Equal(t, changes[0].ID, changes[i].ID)
+		assert.Equal(t, "/r1", changes[i].Rack)
+	}
+	assert.Contains(t, changes[1].Advice, "iostat")
+	assert.Contains(t, changes[1].Advice, "`yarn rmadmin -refreshNodes -g ")
+	assert.Equal(t, epoch.Add(30*time.Second), changes[2].ResolvedAt)
+	assert.Equal(t, changes[0].ID, newRig(nil).play(topics.Slow)[0].ID, "a replay gives the same id")
+	assert.NotEqual(t, changes[0].ID, r.play(topics.Slow)[0].ID)
+}
+
+func TestASlowNodeIsNotCuredByBeingLost(t *testing.T) {
+	r := newRig(busyDisk)
+	r.play(topics.Slow, topics.Lost)
+	require.Len(t, r.Standing(), 2)
+	back := r.play(topics.Slow)
+	require.Len(t, back, 1)
+	assert.Equal(t, topics.Lost, back[0].Kind)
+	assert.Equal(t, topics.Resolved, back[0].Change)
+}
+
+func TestAHostThatIsTakenOutIsWithdrawnAndOpensNothing(t *testing.T) {
+	r := newRig(busyDisk)
+	r.play(topics.Slow, topics.Slow)
+	r.hosts["x"] = "is in YARN's exclude file"
+	ended := r.Withdraw(r.hosts)
+	require.Len(t, ended, 1)
+	assert.Equal(t, topics.Withdrawn, ended[0].Change)
+	assert.Contains(t, ended[0].Reason, "x is in YARN's exclude file, and is not known to have recovered")
+	assert.Empty(t, r.play(topics.Slow, topics.Lost, topics.Healthy))
+}
+
+func TestAForgottenHostIsWithdrawn(t *testing.T) {
+	r := newRig(nil)
+	r.play(topics.Lost)
+	ended := r.Diagnose(r.end.Add(time.Hour), r.verdicts(topics.Lost)[:4], r.hosts)
+	require.Len(t, ended, 1)
+	assert.Equal(t, topics.Withdrawn, ended[0].Change)
+}
+
+func TestAFaultyVerdictWaitsForSamples(t *testing.T) {
+	r := newRig(nil)
+	assert.True(t, r.Ready(r.end, r.verdicts(topics.Healthy)))
+	for _, host := range []string{"x", "a", "b"} {
+		assert.False(t, r.Ready(r.end, r.verdicts(topics.Slow)), "before %s", host)
+		r.Observe(busy(host, r.end), time.Time{})
+	}
+	assert.True(t, r.Ready(r.end, r.verdicts(topics.Slow)))
+}
