@@ -15,6 +15,9 @@ const (
 	cut            // it ended otherwise, so it needed at least its time
 )
 
+// longestQuiet is well over the minute for which Hadoop 3 may log nothing of a working attempt.
+const longestQuiet = 90
+
 // steps is the number of parts that progress is divided into.
 const steps = 8
 
@@ -71,8 +74,11 @@ func (a *attempt) report(now, progress float64) {
 func (a *attempt) silent(now float64) bool {
 	const leastSilence = 20
 	r := a.Reports
-	return r != nil && now-a.Since-r.Last > max(3*r.Gap, leastSilence)
+	return r != nil && a.quiet(now) > max(3*r.Gap, leastSilence)
 }
+
+// quiet is the time since its last report.
+func (a *attempt) quiet(now float64) float64 { return now - a.Since - a.Reports.Last }
 
 // measure times an attempt up to heard, the last time that its source spoke.
 func (a *attempt) measure(heard float64) {

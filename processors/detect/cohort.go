@@ -27,6 +27,7 @@ type cohort struct {
 // peer is an attempt on another node, set in the place of the one under test.
 type peer struct {
 	*attempt
+	roomier  float64 // how many times less crowded its node was
 	crowding float64 // how much longer it would have taken in that one's crowd
 	seconds  float64 // its time in that crowd, and with that one's input if that is larger
 }
@@ -50,8 +51,11 @@ func (c *cohort) gather(a *attempt, contention float64) {
 	}
 	for i := range c.members {
 		p := &c.members[i]
-		if p.crowding = 1; a.Crowd > 1.01*p.Crowd {
-			p.crowding = math.Pow(a.Crowd/p.Crowd, contention)
+		if p.roomier = a.Crowd / p.Crowd; p.node.cores > a.node.cores && a.node.cores > 0 {
+			p.roomier *= p.node.cores / a.node.cores
+		}
+		if p.crowding = 1; p.roomier > 1.01 {
+			p.crowding = math.Pow(p.roomier, contention)
 		}
 		if p.seconds = p.Needs * p.crowding; a.Bytes > p.Bytes && p.Bytes > 0 {
 			p.seconds *= float64(a.Bytes) / float64(p.Bytes)
@@ -80,11 +84,11 @@ func (c *cohort) gatherFrom(class *class, a *attempt) {
 	}
 }
 
-// choose picks the vouched-for peers: those on nodes as crowded as a's own, if
+// choose picks the vouched-for peers: those on nodes as crowded as the tested one, if
 // there are enough. It reports whether they make a reference.
-func (c *cohort) choose(a *attempt) bool {
+func (c *cohort) choose() bool {
 	const enough = 8
-	alike := func(p peer) bool { return p.Crowd < a.Crowd*likeCrowd && a.Crowd < p.Crowd*likeCrowd }
+	alike := func(p peer) bool { return p.roomier < likeCrowd && p.roomier > 1/likeCrowd }
 	finished, finishedAlike := 0, 0
 	for _, p := range c.members {
 		if p.Vouched && p.Status == done {
@@ -112,17 +116,16 @@ func (c *cohort) reference() curve {
 	return newCurve(c.timings)
 }
 
-// witness returns the time of the quickest peers that ran when a did, vouched
-// for or not. If the whole cluster slows down, nobody is quicker than a.
-func (c *cohort) witness(a *attempt, typical float64) float64 {
-	const least, quickest = 4, 0.15
+// witness returns the time of the quickest peers that began about when a did,
+// vouched for or not. If the whole cluster slows down, nobody is quicker than a.
+// Until one of them has finished, it returns the least that they need, and false.
+func (c *cohort) witness(a *attempt, typical float64) (float64, bool) {
+	const quickest, earlier, later = 0.15, 0.15, 1.0 // the last two in typical tasks
 	c.timings = c.timings[:0]
 	for _, p := range c.members {
-		if len(c.timings) >= least && math.Abs(p.Since-a.Since) > typical/2 {
-			break
+		if lead := a.Since - p.Since; lead < typical*earlier && -lead < typical*later {
+			c.timings = append(c.timings, p.timing())
 		}
-		c.timings = append(c.timings, p.timing())
 	}
-	quick, _ := newCurve(c.timings).quantile(quickest)
-	return quick
+	return newCurve(c.timings).quantile(quickest)
 }

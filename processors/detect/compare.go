@@ -24,6 +24,8 @@ const (
 	mostForPrompt = 2.0 // it started as quickly as its peers
 	mostForGross  = 1.6 // and yet is grossly long, which suggests more data
 	mostForLeader = 1.0 // and is among its node's first in the stage
+
+	mostUnwitnessed = 1.4 // no peer that began with it has finished
 )
 
 // comparison is one attempt set against its peers.
@@ -38,7 +40,7 @@ type comparison struct {
 
 // compare sets an attempt against its cohort.
 func (l *ledger) compare(a *attempt) comparison {
-	if l.cohort.gather(a, l.Contention.power()); !l.cohort.choose(a) {
+	if l.cohort.gather(a, l.Contention.power()); !l.cohort.choose() {
 		return comparison{}
 	}
 	reference := l.cohort.reference()
@@ -61,13 +63,24 @@ func (l *ledger) compare(a *attempt) comparison {
 	behind, most, began := math.Log(a.Needs/typical), 0.0, untold
 	if behind > tolerance {
 		most, began = l.mostFor(a, reference, typical)
-		behind = min(behind, max(math.Log(a.Needs/l.cohort.witness(a, typical)), 0))
+		quick, witnessed := l.cohort.witness(a, typical)
+		if quick > 0 {
+			behind = max(min(behind, math.Log(a.Needs/quick)), 0)
+		}
+		if !witnessed {
+			most = min(most, mostUnwitnessed)
+		}
 	}
 	// Attempts that run side by side share their reference, and so its error.
-	score := (behind - tolerance) / (spread * math.Sqrt(1+a.Crowd/max(2*told, 1)))
+	score := began.weight() * (behind - tolerance) / (spread * math.Sqrt(1+a.Crowd/max(2*told, 1)))
+	score = min(max(score, -mostCredit), most)
+	if a.class.stage.Reduce {
+		// The first few reduces to finish are those that had fetched most, and no fair sample.
+		score /= math.Sqrt(1 + 3*a.Crowd/max(told*told, 1))
+	}
 	return comparison{
 		Peers: int(told), Behind: float32(behind), Spread: float32(spread),
-		Score: float32(min(max(score, -mostCredit), most)), Work: float32(a.worth(typical)), Start: began,
+		Score: float32(score), Work: float32(a.worth(typical)), Start: began,
 	}
 }
 

@@ -22,6 +22,6 @@ func (c *contention) pair(a, other *attempt) {
 // take no longer. It starts at 1 and errs high, which excuses a busy node.
 func (c *contention) power() float64 {
 	// The crowd is only roughly known, which flattens the slope.
-	const weight, stretch, margin = 1, 1.6, 0.15
+	const weight, stretch, margin = 1, 1.4, 0.15
 	return min(stretch*max((c.XY+weight)/(c.XX+weight), 0)+margin, 1)
 }

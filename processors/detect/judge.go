@@ -51,7 +51,7 @@ func (l *ledger) admit(events []topics.TaskEvent) {
 	clear(l.thresholds[:])
 	sizes := map[string]int{}
 	for _, n := range l.sorted {
-		n.group = l.groups.of(n.Host)
+		n.group, n.cores = l.groups.of(n.Host), l.groups.hardware[n.Host].Cores
 		sizes[n.group]++
 	}
 	for _, n := range l.sorted {

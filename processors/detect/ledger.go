@@ -108,7 +108,7 @@ func (l *ledger) end(e *topics.TaskEvent, a *attempt, n *node, s *source) {
 	failed := e.Action == topics.Failed && e.Reason != topics.BadInput && e.Reason != topics.OnLost && e.Reason != topics.Preempted
 	if a != nil {
 		// It hung, and another node did its task meanwhile.
-		failed = failed || (e.Reason == topics.LostRace && a.silent(s.Heard))
+		failed = failed || (e.Reason == topics.LostRace && a.silent(s.Heard) && a.quiet(s.Heard) > longestQuiet)
 		a.Bytes, a.Status = max(a.Bytes, e.InputBytes), cut
 		if e.Action == topics.Succeeded {
 			a.Status = done

@@ -42,6 +42,7 @@ type node struct {
 
 	recent []*attempt // in the order of Seq
 	group  string
+	cores  float64 // zero if not known
 	peers  int
 	alone  bool // its group is too small
 }

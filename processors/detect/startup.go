@@ -20,6 +20,9 @@ const (
 	promptWithin, lateFrom = 1.2, 1.35
 )
 
+// weight is how far a long attempt's start-up bears out its length.
+func (s start) weight() float64 { return [...]float64{untold: 1, prompt: 0.7, late: 1.25}[s] }
+
 // startOf sets a's start-up against the chosen peers'. If it is late, it also
 // counts those that were not prompt either, and took longer than limit.
 func (c *cohort) startOf(a *attempt, limit float64) (began start, alike float64) {

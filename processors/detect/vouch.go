@@ -62,12 +62,12 @@ func middleSpread(times []float64) float64 {
 // of returns a time that about nine healthy attempts in ten stay under. It reads
 // only the quickest third, and what attempts on one node differ by.
 func (b *bounds) of(times []float64) float64 {
-	const least, enoughPairs = 1.3, 4
+	const least, enoughPairs, deviations = 1.3, 4, 2.5
 	slices.Sort(times)
 	low, third := times[len(times)*15/100], times[len(times)*3/10]
 	bound := third * max(least, math.Pow(third/low, 3))
 	if b.Pairs >= enoughPairs {
-		bound = min(bound, max(low*math.Exp(2.5*b.within()), 1.4*low, 1.1*third))
+		bound = min(bound, max(low*math.Exp(deviations*b.within()), 1.4*low, 1.1*third))
 	}
 	return bound
 }

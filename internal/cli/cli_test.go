@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func laggard(t *testing.T, stdin string, args ...string) (code int, stdout, stderr string) {
+	t.Helper()
+	var out, complaints strings.Builder
+	code = Run(t.Context(), args, Process{Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &complaints})
+	return code, out.String(), complaints.String()
+}
+
+// taskTable has ten tasks on each of four hosts, and the last host's take three times as long.
+func taskTable(last string) string {
+	var b strings.Builder
+	b.WriteString("host,job,stage,task,start,end,status\n")
+	for i, host := range []string{"A:8041", "b", "c", last} {
+		length := 30 + 60*(i/3)
+		for n := range 10 {
+			fmt.Fprintf(&b, "%s,j,s,%d-%d,%d,%d,succeeded\n", host, i, n, 1700000000+n*length, 1700000000+(n+1)*length)
+		}
+	}
+	return b.String()
+}
+
+func TestAnalyzePrintsJSON(t *testing.T) {
+	code, stdout, stderr := laggard(t, taskTable("d"), "analyze", "--json", "-")
+	require.Zero(t, code, stderr)
+	var got struct{ Nodes, Incidents []map[string]any }
+	require.NoError(t, json.Unmarshal([]byte(stdout), &got))
+	require.Len(t, got.Nodes, 4)
+	assert.Equal(t, map[string]any{
+		"host": "a", "state": "healthy", "attempts": map[string]any{"launched": 10.0, "succeeded": 10.0, "failed": 0.0, "killed": 0.0},
+	}, got.Nodes[0])
+	require.Len(t, got.Incidents, 1)
+	assert.Subset(t, got.Incidents[0], map[string]any{"host": "d", "kind": "slow", "resolved_at": nil, "cause": "unknown"})
+	assert.Regexp(t, `^2023-11-14T22:1\d:\d\dZ$`, got.Incidents[0]["detected_at"])
+	assert.InDelta(t, 3, got.Incidents[0]["slowdown"], 0.6)
+}
+
+func TestAnalyzeWritesAPageAndHeedsTheExcludeFile(t *testing.T) {
+	dir := t.TempDir()
+	page, excluded := filepath.Join(dir, "report.html"), filepath.Join(dir, "exclude")
+	_, stdout, _ := laggard(t, taskTable("drained"), "analyze", "--html", page, "-")
+	assert.Contains(t, stdout, "drained is slow")
+	html, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Contains(t, string(html), "drained runs tasks")
+
+	require.NoError(t, os.WriteFile(excluded, []byte("drained\n"), 0o600))
+	_, stdout, _ = laggard(t, taskTable("drained"), "analyze", "--set", "inventory.exclude_files=["+excluded+"]", "-")
+	assert.Contains(t, stdout, "No incident.")
+}
+
+func TestAHostsNameCannotDriveTheTerminal(t *testing.T) {
+	_, stdout, stderr := laggard(t, taskTable("d\x1b[2j"), "analyze", "-")
+	assert.NotEmpty(t, stdout+stderr)
+	assert.NotContains(t, stdout+stderr, "\x1b")
+}
+
+func TestAFailureSaysWhatIsWrong(t *testing.T) {
+	notes := filepath.Join(t.TempDir(), "notes.txt")
+	require.NoError(t, os.WriteFile(notes, []byte("no task here\n"), 0o600))
+	for _, c := range []struct {
+		args []string
+		code int
+		want string
+	}{
+		{[]string{"analyze", "missing.log"}, exitFailed, "missing.log"},
+		{[]string{"analyze", notes}, exitFailed, "notes.txt"},
+		{[]string{"analyze", "--method", "best", notes}, exitUsage, `method "best": use default or paper`},
+		{[]string{"analyze", "--zone", "Mars", notes}, exitUsage, `zone "Mars"`},
+		{[]string{"analyse"}, exitUsage, `did you mean "analyze"`},
+		{[]string{"serve", "--brokers", "127.0.0.1:1", "--roles", "sink"}, exitFailed, "needs the setting elasticsearch.addresses"},
+	} {
+		code, stdout, stderr := laggard(t, "", c.args...)
+		assert.Equal(t, c.code, code, c.args)
+		assert.Contains(t, stderr, c.want)
+		assert.Empty(t, stdout)
+	}
+}
