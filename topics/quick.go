@@ -95,7 +95,9 @@ func quickObject(t reflect.Type) quickReader {
 func quickList(read quickReader) quickReader {
 	return func(data []byte, v reflect.Value) (_ []byte, ok bool) {
 		for n, before := 0, byte('['); len(data) > 0 && data[0] == before; n, before = n+1, ',' {
-			v.Grow(1)
+			if n == v.Cap() {
+				v.Grow(4)
+			}
 			v.SetLen(n + 1)
 			if data, ok = read(data[1:], v.Index(n)); !ok {
 				return nil, false

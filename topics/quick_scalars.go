@@ -45,6 +45,12 @@ func cutNumber(data []byte) (text, rest []byte) {
 
 func quickString(data []byte, v reflect.Value) ([]byte, bool) {
 	text, rest, ok := cutString(data)
+	for _, word := range [...]string{"event", "laggard.task", string(Progress), "map"} {
+		if string(text) == word { // most records have these, and need no copy of their own
+			v.SetString(word)
+			return rest, ok
+		}
+	}
 	v.SetString(string(text))
 	return rest, ok
 }

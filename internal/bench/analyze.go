@@ -14,8 +14,8 @@ import (
 	"laggard/internal/eval/sim"
 )
 
-// labLog is a real job on five workers, which takes a little over four minutes.
-const labLog = "internal/demo/recording/syslog.gz"
+// labLog is a real job on five workers, which takes under three minutes.
+const labLog = "deploy/lab/recordings/logs/09.log.gz"
 
 // analyze times `laggard analyze` and `grep -c` on the same files.
 func (b *bench) analyze(ctx context.Context) error {
@@ -112,7 +112,7 @@ func copiedLogs(dir string, size float64) error {
 	for n := 0; err == nil && float64(n*len(original)) < size; n++ {
 		text := bytes.ReplaceAll(original, clusterStamp, fmt.Append(nil, 1_700_000_000_000+n))
 		text = bytes.ReplaceAll(text, []byte("worker"), fmt.Appendf(nil, "rack%02d", n%20))
-		restamp(text, time.Duration(n/20)*5*time.Minute)
+		restamp(text, time.Duration(n/20)*3*time.Minute)
 		var out *os.File
 		if out, err = create(filepath.Join(dir, "userlogs", fmt.Sprint("application_", n), "container_1", "syslog")); err == nil {
 			_, err = out.Write(text)

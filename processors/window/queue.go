@@ -20,6 +20,8 @@ type Queue struct {
 	Closed time.Time // the end of the last closed window
 	Active time.Time // the end of the last closed window that had events
 	Open   []*Window // in order
+
+	spare []topics.TaskEvent // room that a window has given back
 }
 
 // Window is the events in the [topics.Window] before End.
@@ -31,10 +33,13 @@ type Window struct {
 	Packed [][]byte
 }
 
-func (w *Window) pack() {
+func (w *Window) pack() (spare []topics.TaskEvent) {
 	if len(w.Events) > 0 {
-		w.Packed, w.Events = append(w.Packed, topics.PackEvents(w.Events)), nil
+		w.Packed = append(w.Packed, topics.PackEvents(w.Events))
 	}
+	clear(w.Events)
+	spare, w.Events = w.Events[:0], nil
+	return spare
 }
 
 func (w *Window) unpack() {
@@ -54,9 +59,10 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 	if i < 0 || !e.Time.Before(q.Open[i].End) || q.Open[i].End.Sub(e.Time) > topics.Window {
 		end, found := topics.WindowEnd(e.Time), false
 		if i, found = slices.BinarySearchFunc(q.Open, end, func(w *Window, t time.Time) int { return w.End.Compare(t) }); !found {
-			q.Open = slices.Insert(q.Open, i, &Window{End: end})
+			q.Open = slices.Insert(q.Open, i, &Window{End: end, Events: q.spare})
+			q.spare = nil
 			if i >= usuallyOpen {
-				q.Open[i-usuallyOpen+1].pack()
+				q.spare = q.Open[i-usuallyOpen+1].pack()
 			}
 		}
 	}
@@ -82,7 +88,9 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 			if hasEvents {
 				q.Active, q.Open = next.End, slices.Delete(q.Open, 0, 1)
 				next.unpack()
-				next.Events = canonical(next.Events)
+				unsorted := next.Events
+				next.Events, q.spare = canonical(unsorted), unsorted[:0]
+				clear(unsorted)
 			}
 			if !yield(next) {
 				return
