@@ -59,7 +59,7 @@ type Incident struct {
 	Kind       State // slow, failing or lost
 	DetectedAt time.Time
 	ResolvedAt time.Time // zero while it is open
-	Slowdown   float64
+	Slowdown   float64   // about the worst so far
 
 	Cause  Cause   // the first of Causes, or unknown
 	Causes []Cause // each resource that stands out, most first

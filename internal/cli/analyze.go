@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"os/signal"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"laggard/internal/analysis"
@@ -31,6 +34,7 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 }
 
 func (c *analyzeCommand) Run(s *session) error {
+	signal.Reset(os.Interrupt, syscall.SIGTERM) // there is nothing to finish, so the first signal ends it
 	hosts, err := inventory.Read(s.cfg.Inventory)
 	if err != nil {
 		return err

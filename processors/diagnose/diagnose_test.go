@@ -127,6 +127,19 @@ func TestAnIncidentOpensIsUpdatedAndResolvesOnce(t *testing.T) {
 	assert.NotEqual(t, changes[0].ID, r.play(topics.Slow)[0].ID)
 }
 
+func TestAnIncidentKeepsItsWorstSlowdown(t *testing.T) {
+	r := newRig(nil)
+	var told []float64
+	for _, slowdown := range []float64{2, 2.2, 3, 1.4} {
+		verdicts := r.verdicts(topics.Slow)
+		verdicts[4].Slowdown = slowdown
+		for _, i := range r.Diagnose(r.end, verdicts, r.hosts) {
+			told = append(told, i.Slowdown)
+		}
+	}
+	assert.Equal(t, []float64{2, 3}, told)
+}
+
 func TestASlowNodeIsNotCuredByBeingLost(t *testing.T) {
 	r := newRig(busyDisk)
 	r.play(topics.Slow, topics.Lost)

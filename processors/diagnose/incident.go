@@ -16,8 +16,9 @@ const (
 	settleWindows = 4
 	// fade is what a window's evidence is worth one window later.
 	fade = 0.98
-	// A slowdown is given again when it has changed by this factor.
-	notableChange = 1.2
+	// A slowdown is given again when it has grown by this factor. It is never
+	// lowered, or the last record would tell only of the recovery.
+	notableChange = 1.25
 )
 
 // open is an incident that has not been resolved.
@@ -49,7 +50,7 @@ func (o *open) revise(v topics.Verdict, exam examination) bool {
 		news = true
 	}
 	slowdown := o.Told.Slowdown
-	if v.State == topics.Slow && v.Score > v.Threshold && (slowdown == 0 || v.Slowdown > notableChange) && (news || v.Slowdown > slowdown*notableChange || v.Slowdown*notableChange < slowdown) {
+	if v.State == topics.Slow && v.Score > v.Threshold && v.Slowdown > slowdown && (news || v.Slowdown > slowdown*notableChange) {
 		news = news || v.Method != topics.Paper
 		slowdown = v.Slowdown
 	}
