@@ -152,13 +152,13 @@ func TestEachHostIsCheckedOnlyForWhatRunsThere(t *testing.T) {
 	v := visit(t, closed.Addr().String())
 	gone := filepath.Join(t.TempDir(), "gone")
 	v.Config.Elasticsearch.Addresses, v.Config.Webhook.URL, v.Config.HTTP.Listen = []string{search.URL}, secret.Text("file:"+gone), ":9480"
-	v.Config.Alertmanager.Addresses = []string{search.URL}
+	v.Config.Alertmanager.Addresses, v.Config.Inventory.RacksFile = []string{search.URL}, gone
 	v.Config.Shipper.LogDirs, v.Config.Shipper.StateDir = []string{gone + ",file://" + t.TempDir()}, gone
 
 	server := report(t, v)
 	v.Server, v.Shipper = false, true
 	shipper := report(t, v)
-	for _, want := range []string{"fault search: the search server answered 401", "fault paging: webhook.url: open", "that Alertmanager runs", "has no login"} {
+	for _, want := range []string{"fault search: the search server answered 401", "fault paging: webhook.url: open", "that Alertmanager runs", "has no login", "fault settings: inventory.racks_file"} {
 		assert.Contains(t, server, want)
 		assert.NotContains(t, shipper, want)
 	}

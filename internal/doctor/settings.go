@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"laggard/internal/bus"
+	"laggard/internal/inventory"
 )
 
 const settings subject = "settings"
@@ -19,7 +20,13 @@ func (v Visit) settings(context.Context) []Finding {
 	if cfg.Kafka.SASL.Name() == bus.Plain && !cfg.Kafka.TLS.On() {
 		findings = append(findings, settings.found(Warning, "the Kafka password travels unencrypted").mend("use a SASL_SSL listener, and set kafka.tls"))
 	}
-	if name, _, err := net.SplitHostPort(cfg.HTTP.Listen); v.Server && err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
+	if !v.Server {
+		return findings
+	}
+	if _, err := inventory.Read(cfg.Inventory); err != nil {
+		findings = append(findings, settings.found(Fault, "%v", err).mend("correct the file, and let the server's user read it"))
+	}
+	if name, _, err := net.SplitHostPort(cfg.HTTP.Listen); err == nil && name != "localhost" && !net.ParseIP(name).IsLoopback() {
 		findings = append(findings, settings.found(Warning, "the page on %s has no login", cfg.HTTP.Listen).
 			mend("keep http.listen on loopback behind a proxy that has one, or firewall the port"))
 	}
