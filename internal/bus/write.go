@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/compress"
+	"github.com/segmentio/kafka-go/compress/snappy"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -17,6 +19,11 @@ const (
 	// quickWrite is the longest round trip that still says something of the broker's clock.
 	quickWrite = 500 * time.Millisecond
 )
+
+// Plain snappy is what sarama writes, and it reads the framed kind with much copying.
+//
+//nolint:gochecknoinits // kafka-go has only this global to set
+func init() { compress.SnappyCodec.Framing = snappy.Unframed }
 
 // ErrTooLarge means that one message alone is over its topic's limit.
 var ErrTooLarge = errors.New("message too large")

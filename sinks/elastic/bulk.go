@@ -128,7 +128,8 @@ func (s *server) bulkInHalves(ctx context.Context, docs []document) ([]result, e
 }
 
 func bulkBody(docs []document) ([]byte, error) {
-	var body bytes.Buffer
+	const usualBytes = 700
+	body := make([]byte, 0, usualBytes*len(docs))
 	for _, doc := range docs {
 		op := operation[target]{Create: &target{Index: doc.index, ID: doc.id}}
 		if doc.version > 0 {
@@ -142,7 +143,8 @@ func bulkBody(docs []document) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		fmt.Fprintf(&body, "%s\n%s\n", line, source)
+		body = append(append(body, line...), '\n')
+		body = append(append(body, source...), '\n')
 	}
-	return body.Bytes(), nil
+	return body, nil
 }

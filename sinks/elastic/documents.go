@@ -31,6 +31,9 @@ type filing struct {
 
 // attempt stores an attempt's start, and replaces that with its outcome.
 func (f filing) attempt(m bus.Received) (document, error) {
+	if _, action, _ := topics.Peek(m.Value); action == topics.Progress || action == topics.Heartbeat {
+		return document{}, nil // most events are these, so they are not even decoded
+	}
 	e, err := topics.DecodeTaskEvent(m.Value)
 	if err != nil {
 		return document{}, err

@@ -73,10 +73,8 @@ func (s *sink) prepare(ctx context.Context) error {
 }
 
 func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
-	docs, rejected := s.file(fetch)
-	if fetch.Topic == s.cluster.Samples() {
-		docs = s.thinner.thin(docs)
-	}
+	fresh := slots{}
+	docs, rejected := s.file(fetch, fresh)
 	for chunk := range slices.Chunk(docs, bulkDocuments) {
 		b := &bulk{pending: chunk}
 		if err := bus.Retry(ctx, s.log, "store "+fetch.Topic, func() error { return s.write(ctx, b) }); err != nil {
@@ -89,19 +87,17 @@ func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
 	if err := s.setAside(ctx, fetch, rejected); err != nil {
 		return err
 	}
-	if fetch.Topic == s.cluster.Samples() {
-		s.thinner.remember(docs)
-	}
+	s.thinner.remember(fresh)
 	return nil
 }
 
-func (s *sink) file(fetch bus.Fetch) (docs []document, rejected []rejection) {
+func (s *sink) file(fetch bus.Fetch, fresh slots) (docs []document, rejected []rejection) {
 	f := filing{s.cluster, s.cfg.SampleInterval, time.Now()}
 	// The intake reads the shippers' topics too, and has set aside what is wrong in them.
 	rule, report := f.attempt, false
 	switch fetch.Topic {
 	case s.cluster.Samples():
-		rule = f.sample
+		rule = s.thinner.thin(f, fresh)
 	case s.cluster.Verdicts():
 		rule, report = f.verdict, true
 	case s.cluster.Incidents():

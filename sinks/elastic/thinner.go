@@ -1,39 +1,54 @@
 package elastic
 
 import (
-	"slices"
+	"maps"
 	"sync"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
 )
 
 // maxHosts bounds the thinner's memory when host names come and go.
 const maxHosts = 200_000
 
-// thinner spares the server the samples that it would refuse as repeats. What
-// is stored does not depend on it, so it may forget at any time.
+// slots holds, by host, the start of the interval of its last sample.
+type slots map[string]time.Time
+
+// thinner spares us the decoding, and the server the refusal, of samples whose
+// interval is stored already. What is stored does not depend on it, so it may
+// forget at any time.
 type thinner struct {
 	mu     sync.Mutex
-	latest map[string]string // by host, the id of the sample stored last
+	stored slots
 }
 
-// thin keeps the first document of each id, unless that id is known to be stored.
-func (t *thinner) thin(docs []document) []document {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	seen := map[string]bool{}
-	return slices.DeleteFunc(docs, func(doc document) bool {
-		repeat := seen[doc.id] || t.latest[doc.record.Key()] == doc.id
-		seen[doc.id] = true
-		return repeat
-	})
+// thin returns the rule for one fetch of samples, which notes in fresh what it lets through.
+func (t *thinner) thin(f filing, fresh slots) func(bus.Received) (document, error) {
+	return func(m bus.Received) (document, error) {
+		if at, _, ok := topics.Peek(m.Value); ok && t.has(fresh, m.Key, at.Truncate(f.sampleInterval)) {
+			return document{}, nil
+		}
+		doc, err := f.sample(m)
+		// Another producer's key need not be the host, and then nothing is spared.
+		if sample, ok := doc.record.(topics.Sample); ok && sample.Host == string(m.Key) {
+			fresh[sample.Host] = sample.Time.Truncate(f.sampleInterval)
+		}
+		return doc, err
+	}
 }
 
-func (t *thinner) remember(stored []document) {
+func (t *thinner) has(fresh slots, host []byte, slot time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.latest == nil || len(t.latest) > maxHosts {
-		t.latest = map[string]string{}
+	return fresh[string(host)].Equal(slot) || t.stored[string(host)].Equal(slot)
+}
+
+func (t *thinner) remember(fresh slots) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stored == nil || len(t.stored) > maxHosts {
+		t.stored = slots{}
 	}
-	for _, doc := range stored {
-		t.latest[doc.record.Key()] = doc.id
-	}
+	maps.Copy(t.stored, fresh)
 }
