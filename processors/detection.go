@@ -83,7 +83,7 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 		return nil
 	}
 	d.LastRound = beat
-	return d.tell(topics.Round{Beat: beat, Judged: beat.Add(-d.waits.LongestWait - 2*topics.Window)})
+	return d.tell(topics.Round{Beat: beat, Judged: d.Windows.Watermark.Judged(d.waits, beat)})
 }
 
 func (d *detection) Describe(host string, hardware topics.Hardware) {

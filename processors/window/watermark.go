@@ -33,16 +33,48 @@ type Watermark struct {
 	Sources  map[string]time.Time // the event time that each awaited source has passed
 	Arrivals []Arrival            // both times rise
 	At       time.Time
+	Heard    time.Time // when anything last arrived
+
+	Lost, Resumed time.Time // the last outage
 }
 
 // Arrival notes that an event time had been seen by an arrival time.
 type Arrival struct{ By, Newest time.Time }
 
-// Observe takes events that had arrived by beat.
+// outage returns how much of the silence up to beat is not counted as waiting.
+// If not even a sample arrives, it is Kafka that is away, and not a source.
+func (w *Watermark) outage(cfg Config, beat time.Time) time.Duration {
+	if w.Heard.IsZero() {
+		return 0
+	}
+	return max(beat.Sub(w.Heard)-cfg.LongestWait/2, 0)
+}
+
+// Judged returns an arrival time before which no event is still waiting for its
+// window. An outage holds it back until the wait after that is over too.
+func (w *Watermark) Judged(cfg Config, beat time.Time) time.Time {
+	wait := cfg.LongestWait + 2*topics.Window
+	switch {
+	case w.outage(cfg, beat) > 0:
+		beat = w.Heard
+	case beat.Sub(w.Resumed) < wait:
+		beat = w.Lost
+	}
+	return beat.Add(-wait)
+}
+
+// Observe takes the events, or none for samples, that had arrived by beat.
 func (w *Watermark) Observe(cfg Config, beat time.Time, events []topics.TaskEvent) {
 	if w.Sources == nil {
 		w.Sources = map[string]time.Time{}
 	}
+	if outage := w.outage(cfg, beat); outage > 0 {
+		for i := range w.Arrivals {
+			w.Arrivals[i].By = w.Arrivals[i].By.Add(outage)
+		}
+		w.Lost, w.Resumed = w.Heard, beat
+	}
+	w.Heard = beat
 	// A source further behind than the longest wait is replaying, or has a wrong clock.
 	hopeless := w.At.Add(-cfg.LongestWait)
 	var newest time.Time
@@ -62,7 +94,8 @@ func (w *Watermark) Observe(cfg Config, beat time.Time, events []topics.TaskEven
 
 // Advance returns the watermark at a beat.
 func (w *Watermark) Advance(cfg Config, beat time.Time) time.Time {
-	overdue := w.newest(beat.Add(-cfg.LongestWait))
+	waited := beat.Add(-cfg.LongestWait - w.outage(cfg, beat))
+	overdue := w.newest(waited)
 	mark := w.newest(beat.Add(-cfg.Grace))
 	for source, passed := range w.Sources {
 		if passed.Before(overdue) {
@@ -72,7 +105,7 @@ func (w *Watermark) Advance(cfg Config, beat time.Time) time.Time {
 		}
 	}
 	w.At = later(w.At, later(mark, overdue))
-	w.Arrivals = w.Arrivals[max(w.arrivedBy(beat.Add(-cfg.LongestWait))-1, 0):]
+	w.Arrivals = w.Arrivals[max(w.arrivedBy(waited)-1, 0):]
 	return w.At
 }
 

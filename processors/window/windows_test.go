@@ -66,8 +66,24 @@ func TestTheLastWindowOfTheLastJobCloses(t *testing.T) {
 	ended.push(1, "a", topics.Started, 1)
 	ended.push(2, "a", topics.SourceEnded, 2)
 	silent.push(1, "a", topics.Started, 1)
+	silent.chatter("from long ago", 2, 100, -3600) // shows that Kafka is up, as samples do
 	assert.Equal(t, map[float64]float64{5: 9 + tick}, ended.live(t).closedAt)
-	assert.Equal(t, map[float64]float64{5: 66 + tick}, silent.live(t).closedAt)
+	assert.Equal(t, 66+tick, silent.live(t).closedAt[5])
+}
+
+func TestAnOutageOfKafkaLeavesNobodyLate(t *testing.T) {
+	l := timeline{until: 230}
+	l.chatter("a", 0, 11, 0)
+	l.chatter("b", 0, 8, 0)
+	for at := 12.0; at < 200; at++ {
+		l.push(200, "a", topics.Progress, at)
+	}
+	for at := 9.0; at < 200; at++ {
+		l.push(220, "b", topics.Progress, at)
+	}
+	got := l.live(t)
+	assert.Empty(t, got.late)
+	assert.InDelta(t, 220, got.closedAt[10], tick)
 }
 
 func TestDuplicatesChangeNoWindow(t *testing.T) {
