@@ -91,7 +91,9 @@ func TestEverySettingIsInTheManualAndHasItsVariable(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	require.NoError(t, err)
 	for _, key := range settings("", reflect.TypeFor[Config]()) {
-		assert.True(t, strings.Contains(string(manual), "`"+key+"`"), "docs/configuration.md lacks %s", key)
+		if !strings.Contains(string(manual), "`"+key+"`") {
+			t.Errorf("docs/configuration.md lacks %s", key)
+		}
 		if key == "detection.groups" {
 			continue
 		}

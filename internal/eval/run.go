@@ -95,7 +95,7 @@ func recorded(path string) iter.Seq2[topics.TaskEvent, error] {
 			yield(topics.TaskEvent{}, err)
 			return
 		}
-		defer a.Close() //nolint:errcheck // it was only read
+		defer a.Close()
 		a.Events()(yield)
 	}
 }

@@ -78,7 +78,7 @@ func TestAVerdictCarriesItsEvidence(t *testing.T) {
 	x := last["x"]
 	assert.Equal(t, topics.Slow, x.State, "a node that gets no more work has not recovered")
 	assert.InDelta(t, 2, x.Slowdown, 0.15)
-	assert.InEpsilon(t, 2*x.Count, x.Expected, 0.1)
+	assert.InDelta(t, 0.5, x.Count/x.Expected, 0.05)
 	assert.Greater(t, x.Score, x.Threshold)
 	assert.Equal(t, 4, x.Peers)
 	assert.Equal(t, topics.Healthy, last["a"].State)

@@ -65,7 +65,8 @@ func (b *bounds) of(times []float64) float64 {
 	const least, enoughPairs, deviations = 1.3, 4, 2.5
 	slices.Sort(times)
 	low, third := times[len(times)*15/100], times[len(times)*3/10]
-	bound := third * max(least, math.Pow(third/low, 3))
+	step := third / low
+	bound := third * max(least, step*step*step)
 	if b.Pairs >= enoughPairs {
 		bound = min(bound, max(low*math.Exp(deviations*b.within()), 1.4*low, 1.1*third))
 	}
