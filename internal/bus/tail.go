@@ -37,10 +37,10 @@ func (b *Bus) tail(ctx context.Context, topic string, starts []int64, take func(
 	defer readers.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	handle := Handler(func(_ context.Context, f Fetch) error {
+	handle := func(_ context.Context, f Fetch) error { //nolint:unparam // it is a Handler
 		take(f)
 		return nil
-	})
+	}
 	for partition, start := range starts {
 		r := &reader{bus: b, topic: topic, partition: partition, partitions: len(starts), offset: start}
 		readers.Go(func() { _ = r.run(ctx, handle, newOffsets()) }) // it fails only when ctx ends
