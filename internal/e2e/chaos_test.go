@@ -77,7 +77,7 @@ func TestRealChaosLosesAndDoublesNothing(t *testing.T) {
 		if sc.fullOnly && !*full {
 			continue
 		}
-		run(sc.name, func(t *testing.T) {
+		run(sc.name, func(t *testing.T) { //nolint:thelper // a subtest
 			st := sc.run(t, rand.New(rand.NewPCG(*seed, uint64(i))))
 			if want := st.finish(); sc.late {
 				st.settle(want)

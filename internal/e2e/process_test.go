@@ -97,11 +97,11 @@ func (p *process) kill() {
 func (p *process) stop() {
 	s := p.site
 	s.Helper()
-	assert.NoError(s, p.cmd.Process.Signal(syscall.SIGTERM), p.name)
+	require.NoError(s, p.cmd.Process.Signal(syscall.SIGTERM), p.name)
 	select {
 	case <-p.exited:
 	case <-time.After(time.Minute):
-		assert.NoError(s, p.cmd.Process.Kill())
+		require.NoError(s, p.cmd.Process.Kill())
 		<-p.exited
 	}
 	assert.True(s, p.cmd.ProcessState.Success(), "%s after SIGTERM: %v", p.name, p.cmd.ProcessState)
@@ -130,7 +130,7 @@ func (s *site) died() error {
 
 func (p *process) logLines() []string {
 	text, err := os.ReadFile(p.home() + ".log")
-	assert.NoError(p.site, err)
+	require.NoError(p.site, err)
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }
 

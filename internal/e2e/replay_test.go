@@ -16,7 +16,7 @@ func TestRealReplayGivesTheIncidentsOfAnalyze(t *testing.T) {
 	run, wait := sideBySide(t, 8)
 	defer wait()
 	replay := func(name, search string, mustFind bool, input ...string) {
-		run(name, func(t *testing.T) {
+		run(name, func(t *testing.T) { //nolint:thelper // a subtest
 			s := newSite(t, sharedPeers(t, search))
 			s.serve("server")
 			want := s.analyze(input...)

@@ -57,7 +57,7 @@ type site struct {
 
 func newSite(t *testing.T, p peers) *site {
 	t.Helper()
-	dir, err := os.MkdirTemp(scratch, "e2e_")
+	dir, err := os.MkdirTemp(scratch, "e2e_") //nolint:usetesting // other users cannot enter t.TempDir
 	require.NoError(t, err)
 	require.NoError(t, os.Chmod(dir, 0o755))
 	cfg := bus.DefaultConfig()

@@ -53,11 +53,11 @@ func connect(cfg Config) (*server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("api_key: %w", err)
 	}
-	s.transport, err = elastictransport.New(elastictransport.Config{
-		URLs: urls, Username: cfg.Username, Password: password, APIKey: key,
-		Transport: s.http, UserAgent: "laggard",
-		DisableRetry: true, // the sink retries, and only the items that need it
-	})
+	s.transport, err = elastictransport.NewClient(
+		elastictransport.WithURLs(urls...), elastictransport.WithTransport(s.http), elastictransport.WithUserAgent("laggard"),
+		elastictransport.WithBasicAuth(cfg.Username, password), elastictransport.WithAPIKey(key),
+		elastictransport.WithDisableRetry(), // the sink retries, and only the items that need it
+	)
 	return s, err
 }
 
