@@ -13,23 +13,23 @@ import (
 )
 
 // fill gives every field under v a value of its own.
-func fill(t testing.TB, v reflect.Value, n *int) {
-	t.Helper()
+func fill(tb testing.TB, v reflect.Value, n *int) {
+	tb.Helper()
 	*n++
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[time.Time]():
 		v.Set(reflect.ValueOf(noon.Add(time.Duration(*n) * time.Millisecond)))
 	case kind == reflect.Struct:
 		for _, field := range v.Fields() {
-			fill(t, field, n)
+			fill(tb, field, n)
 		}
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
-		fill(t, v.Elem(), n)
+		fill(tb, v.Elem(), n)
 	case kind == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 3, 3))
-		fill(t, v.Index(0), n)
-		fill(t, v.Index(1), n)
+		fill(tb, v.Index(0), n)
+		fill(tb, v.Index(1), n)
 		v.Index(2).Set(v.Index(0)) // so that words repeat
 	case kind == reflect.String:
 		v.SetString("text " + strconv.Itoa(*n))
@@ -40,15 +40,15 @@ func fill(t testing.TB, v reflect.Value, n *int) {
 	case v.CanFloat():
 		v.SetFloat(float64(*n) / 7)
 	default:
-		require.Fail(t, "teach fill this type", v.Type())
+		require.Fail(tb, "teach fill this type", v.Type())
 	}
 }
 
-func fullBatch(t testing.TB) (batch topics.Batch, data []byte) {
-	t.Helper()
-	fill(t, reflect.ValueOf(&batch).Elem(), new(0))
+func fullBatch(tb testing.TB) (batch topics.Batch, data []byte) {
+	tb.Helper()
+	fill(tb, reflect.ValueOf(&batch).Elem(), new(0))
 	data, err := batch.Encode()
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return batch, data
 }
 

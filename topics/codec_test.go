@@ -64,10 +64,10 @@ var (
 	}
 )
 
-func encoded(t testing.TB, r topics.Record) string {
-	t.Helper()
+func encoded(tb testing.TB, r topics.Record) string {
+	tb.Helper()
 	data, err := r.Encode()
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return string(data)
 }
 

@@ -11,23 +11,23 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func compactExample(t testing.TB, name string) []byte {
-	t.Helper()
+func compactExample(tb testing.TB, name string) []byte {
+	tb.Helper()
 	data, err := os.ReadFile("testdata/" + name + ".json")
-	require.NoError(t, err)
-	require.NoError(t, (*jsontext.Value)(&data).Compact())
+	require.NoError(tb, err)
+	require.NoError(tb, (*jsontext.Value)(&data).Compact())
 	return data
 }
 
 // readQuickly fails the test if the quick reader takes what the library refuses, or reads it otherwise.
-func readQuickly[Doc any](t testing.TB, data []byte) bool {
-	t.Helper()
+func readQuickly[Doc any](tb testing.TB, data []byte) bool {
+	tb.Helper()
 	var quick, library Doc
 	taken := quickDecode(data, &quick)
 	if taken {
-		require.NoError(t, json.Unmarshal(data, &library), "%s", data)
+		require.NoError(tb, json.Unmarshal(data, &library), "%s", data)
 	}
-	require.Equal(t, library, quick, "%s", data)
+	require.Equal(tb, library, quick, "%s", data)
 	return taken
 }
 

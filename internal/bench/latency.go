@@ -96,7 +96,7 @@ func rewrite(ctx context.Context, from, to string, shift time.Duration, end time
 			if out, err = create(to); err != nil {
 				return err
 			}
-			defer out.Close() //nolint:gocritic // once
+			defer out.Close()
 		}
 		if _, err := out.Write(append(at.AppendFormat(nil, logStamp), line[len(logStamp):]...)); err != nil {
 			return err

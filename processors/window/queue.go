@@ -57,7 +57,8 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 	}
 	i := len(q.Open) - 1
 	if i < 0 || !e.Time.Before(q.Open[i].End) || q.Open[i].End.Sub(e.Time) > topics.Window {
-		end, found := topics.WindowEnd(e.Time), false
+		var found bool
+		end := topics.WindowEnd(e.Time)
 		if i, found = slices.BinarySearchFunc(q.Open, end, func(w *Window, t time.Time) int { return w.End.Compare(t) }); !found {
 			q.Open = slices.Insert(q.Open, i, &Window{End: end, Events: q.spare})
 			q.spare = nil

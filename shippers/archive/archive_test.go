@@ -146,7 +146,7 @@ func TestAFoldersOtherFilesAreSkippedButAreErrorsWhenNamed(t *testing.T) {
 	}
 	for _, name := range []string{"notes.md", "app.lz4", "part.csv", "gone"} {
 		_, err := Open([]string{dir, filepath.Join(dir, name)}, Options{})
-		assert.ErrorContains(t, err, name+": ")
+		require.ErrorContains(t, err, name+": ")
 		assert.ErrorContains(t, err, why[name])
 	}
 }
@@ -158,7 +158,7 @@ func TestABadTableIsAnErrorEvenInAFolder(t *testing.T) {
 
 func TestInputWithNoAttemptIsAnErrorThatSaysWhy(t *testing.T) {
 	_, err := Open([]string{folder(t, map[string]string{"syslog": syslog(1, noon, 0)})}, Options{})
-	assert.ErrorContains(t, err, "no task attempt found")
+	require.ErrorContains(t, err, "no task attempt found")
 	assert.ErrorContains(t, err, "syslog: no task attempt started in it")
 }
 

@@ -14,48 +14,48 @@ import (
 	"laggard/topics"
 )
 
-func corpus(t testing.TB, parts ...string) string {
-	t.Helper()
+func corpus(tb testing.TB, parts ...string) string {
+	tb.Helper()
 	root := os.Getenv("LAGGARD_CORPUS")
 	if root == "" {
-		t.Skip("LAGGARD_CORPUS is not set")
+		tb.Skip("LAGGARD_CORPUS is not set")
 	}
 	return filepath.Join(append([]string{root}, parts...)...)
 }
 
 // read opens paths, and checks what every stream promises whatever its format.
-func read(t testing.TB, paths ...string) ([]topics.TaskEvent, []Skip) {
-	t.Helper()
+func read(tb testing.TB, paths ...string) ([]topics.TaskEvent, []Skip) {
+	tb.Helper()
 	a, err := Open(paths, Options{Zone: time.UTC})
-	require.NoError(t, err)
-	return drain(t, a), a.Skipped()
+	require.NoError(tb, err)
+	return drain(tb, a), a.Skipped()
 }
 
-func drain(t testing.TB, a *Archive) (events []topics.TaskEvent) {
-	t.Helper()
-	defer func() { require.NoError(t, a.Close()) }()
+func drain(tb testing.TB, a *Archive) (events []topics.TaskEvent) {
+	tb.Helper()
+	defer func() { require.NoError(tb, a.Close()) }()
 	type attempt struct{ job, id string }
 	state := map[attempt]topics.Action{}
 	ended := map[string]bool{}
 	for e, err := range a.Events() {
-		require.NoError(t, err)
+		require.NoError(tb, err)
 		key := attempt{e.Job, e.Attempt}
 		switch was := state[key]; {
 		case len(events) > 0 && e.Time.Before(events[len(events)-1].Time):
-			require.Fail(t, "time steps back", "%+v", e)
+			require.Fail(tb, "time steps back", "%+v", e)
 		case ended[e.Source]:
-			require.Fail(t, "an event follows its source's end", "%+v", e)
+			require.Fail(tb, "an event follows its source's end", "%+v", e)
 		case e.Attempt == "":
 		case e.Host == "" || e.Stage == "" || e.Task == "" || e.Start.After(e.Time):
-			require.Fail(t, "an attempt is ill described", "%+v", e)
+			require.Fail(tb, "an attempt is ill described", "%+v", e)
 		case was.Ends(), (was == "") != (e.Action == topics.Started || e.Start.IsZero()):
-			require.Fail(t, "an attempt's events are out of order", "%+v after %q", e, was)
+			require.Fail(tb, "an attempt's events are out of order", "%+v after %q", e, was)
 		}
 		state[key], ended[e.Source] = e.Action, e.Action == topics.SourceEnded
 		events = append(events, e)
 	}
 	for source, ok := range ended {
-		require.True(t, ok, "%s never ends", source)
+		require.True(tb, ok, "%s never ends", source)
 	}
 	return events
 }

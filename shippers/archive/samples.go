@@ -31,7 +31,7 @@ func Samples(paths []string) iter.Seq2[topics.Sample, error] {
 		s := &sorter{spool: spool[topics.Sample]{
 			timeOf: func(s *topics.Sample) time.Time { return s.Time }, pack: topics.PackSamples, unpack: topics.UnpackSamples, room: inMemory,
 		}}
-		defer s.spool.close() //nolint:errcheck // a scratch file
+		defer s.spool.close()
 		if err := s.readAll(paths); err != nil {
 			yield(topics.Sample{}, err)
 			return

@@ -79,7 +79,7 @@ func (s *spool[T]) close() error {
 	if s.file == nil {
 		return nil
 	}
-	defer os.Remove(s.file.Name()) //nolint:errcheck // already gone, but on Windows
+	defer os.Remove(s.file.Name()) // already gone, but on Windows
 	return s.file.Close()
 }
 

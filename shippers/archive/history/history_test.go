@@ -81,15 +81,15 @@ func jsonHistory(events []string) string {
 	return "Avro-Json\n" + jhistSchema + "\n" + strings.Join(events, "\n ") + "\n"
 }
 
-func binaryHistory(t testing.TB, events []string) string {
-	t.Helper()
+func binaryHistory(tb testing.TB, events []string) string {
+	tb.Helper()
 	schema, file := avro.MustParse(jhistSchema), []byte("Avro-Binary\n"+jhistSchema+"\n")
 	for _, line := range events {
 		var event any
 		err := schema.DecodeJSON([]byte(line), &event, avro.TaggedUnions())
-		require.NoError(t, err)
+		require.NoError(tb, err)
 		file, err = schema.AppendEncode(file, event)
-		require.NoError(t, err)
+		require.NoError(tb, err)
 	}
 	return string(file)
 }

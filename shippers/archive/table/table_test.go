@@ -108,7 +108,7 @@ func TestABadRowIsNamedWithItsValue(t *testing.T) {
 		`a,j,map,"t,10,20,ok`:                            "line 3: a quote is never closed",
 	} {
 		_, _, err := tasks(head + first + row + "\n")
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 	}
 	_, _, err := tasks("host,job,task,start,end\n")
 	require.ErrorIs(t, err, ErrColumns)

@@ -122,10 +122,7 @@ type Lines struct {
 // All yields each line without its LF, CRLF or CR. A line is valid until the next.
 func (l *Lines) All() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		end := byte('\n')
-		if head, _ := l.In.Peek(l.In.Size()); bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n"))+1 {
-			end = '\r'
-		}
+		end := l.lineEnd()
 		var long []byte
 		for !l.Open {
 			line, err := l.In.ReadSlice(end)
@@ -156,4 +153,11 @@ func (l *Lines) All() iter.Seq[[]byte] {
 			}
 		}
 	}
+}
+
+func (l *Lines) lineEnd() byte {
+	if head, _ := l.In.Peek(l.In.Size()); bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n"))+1 {
+		return '\r'
+	}
+	return '\n'
 }

@@ -69,7 +69,7 @@ func TestPackedDataIsReadUpToACutButDamageIsAnError(t *testing.T) {
 func TestOtherCodecsAreRefusedByName(t *testing.T) {
 	for magic, codec := range map[string]string{"LZ4Block%": "lz4", "\x82SNAPPY\x00": "snappy", "ZV\x01": "lzf", "PK\x03\x04": "zip"} {
 		_, _, err := content([]byte(magic + "data"))
-		assert.ErrorContains(t, err, "packed with "+codec)
+		require.ErrorContains(t, err, "packed with "+codec)
 	}
 	_, _, err := content(gzipped(t, strings.Repeat("\x00", 257)+"ustar"))
 	assert.ErrorContains(t, err, "packed with tar")

@@ -1,0 +1,46 @@
+package processors
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/processors/detect"
+	"laggard/processors/window"
+	"laggard/topics"
+)
+
+// emitted is a machine's output, by topic.
+type emitted map[string][][]byte
+
+func (e emitted) Emit(topic, _ string, value []byte) { e[topic] = append(e[topic], value) }
+func (emitted) Flush() error                         { return nil }
+func (emitted) SaveSoon()                            {}
+
+func TestDetectionJudgesCountsTheLateAndTellsThePaceWhenAsked(t *testing.T) {
+	const cluster = topics.Cluster("test")
+	noon, out, metrics := time.Date(2020, 3, 2, 12, 0, 0, 0, time.UTC), emitted{}, newDetectionMetrics(nil)
+	d := newDetection(detectionState{}, detect.DefaultConfig(), window.DefaultConfig(), cluster, metrics, slog.New(slog.DiscardHandler))
+	step := func(topic string, second time.Duration, waiting bool, events ...topics.TaskEvent) {
+		at := noon.Add(second * time.Second)
+		mark := topics.Mark{Topic: topic, Partitions: 1, Arrived: at, Through: at, Waiting: waiting}
+		require.NoError(t, d.Step(topics.Batch{Mark: mark, Load: &topics.Load{Events: events}}, out))
+	}
+	started := topics.TaskEvent{Time: noon, Start: noon, Action: topics.Started, Source: "am", Attempt: "1", Host: "w1"}
+	step(cluster.Tasks(), 0, false, started, topics.TaskEvent{Time: noon, Action: topics.SourceEnded, Source: "am"})
+	step(cluster.Tasks(), 20, false, started)
+	assert.Empty(t, out[cluster.Verdicts()], "the samples have not been read yet")
+	assert.Zero(t, age(&metrics.beat)())
+
+	step(cluster.Samples(), 25, false)
+	step(cluster.Tasks(), 30, true)
+	require.Len(t, out[cluster.Verdicts()], 1)
+	assert.InDelta(t, 1, testutil.ToFloat64(metrics.late), 0)
+	assert.InDelta(t, time.Since(noon).Seconds(), age(&metrics.beat)(), 3600)
+	paces := out[cluster.Pace()]
+	assert.Equal(t, topics.EncodePace(noon.Add(25*time.Second)), paces[len(paces)-1])
+}
