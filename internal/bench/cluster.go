@@ -27,7 +27,7 @@ func (b *bench) newCluster(ctx context.Context) (*cluster, error) {
 	cfg.Brokers = []string{b.kafka}
 	c := &cluster{Cluster: topics.Cluster(fmt.Sprintf("bench_%d", time.Now().UnixMilli())), log: slog.Default()}
 	c.bus = bus.New(cfg, c.log)
-	return c, c.bus.CreateTopics(ctx, c.Cluster)
+	return c, bus.Retry(ctx, c.log, "create topics", func() error { return c.bus.CreateTopics(ctx, c.Cluster) })
 }
 
 // flags returns a command's arguments, with those that point it at the cluster.

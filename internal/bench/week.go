@@ -45,11 +45,14 @@ func (b *bench) week(ctx context.Context) error {
 		if err := f.rush(ctx, f.now.Add(b.long(day)), 10*time.Minute); err != nil {
 			return err
 		}
+		published := time.Now()
 		var m map[string]float64
 		err := until(ctx, func() (_ bool, err error) {
+			time.Sleep(250 * time.Millisecond) // a scrape asks Kafka for each group's lag
 			m, err = server.metrics(ctx)
-			unjudged := m["laggard_detection_watermark_age_seconds"]
-			return unjudged > 0 && unjudged < time.Since(f.now.Add(-10*time.Minute)).Seconds(), err
+			read := m["laggard_detection_input_age_seconds"]
+			judged := m["laggard_detection_watermark_age_seconds"] < time.Since(f.now.Add(-10*time.Minute)).Seconds()
+			return read > 0 && read < time.Since(published).Seconds() && judged, err
 		})
 		if err != nil {
 			return err
