@@ -25,8 +25,8 @@ func TestDetectionJudgesCountsTheLateAndTellsThePaceWhenAsked(t *testing.T) {
 	const cluster = topics.Cluster("test")
 	noon, out, metrics := time.Date(2020, 3, 2, 12, 0, 0, 0, time.UTC), emitted{}, newDetectionMetrics(nil)
 	d := newDetection(detectionState{}, detect.DefaultConfig(), window.DefaultConfig(), cluster, metrics, slog.New(slog.DiscardHandler))
-	step := func(topic string, second time.Duration, waiting bool, events ...topics.TaskEvent) {
-		at := noon.Add(second * time.Second)
+	step := func(topic string, second int, waiting bool, events ...topics.TaskEvent) {
+		at := noon.Add(time.Duration(second) * time.Second)
 		mark := topics.Mark{Topic: topic, Partitions: 1, Arrived: at, Through: at, Waiting: waiting}
 		require.NoError(t, d.Step(topics.Batch{Mark: mark, Load: &topics.Load{Events: events}}, out))
 	}

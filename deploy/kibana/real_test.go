@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -105,8 +106,8 @@ func (r request) body() string {
 		}
 	}
 	aggregations := strings.Join(measures, ",")
-	for i := len(r.columns) - 1; i >= 0; i-- {
-		if c := r.columns[i]; c.IsBucketed {
+	for i, c := range slices.Backward(r.columns) {
+		if c.IsBucketed {
 			aggregations = fmt.Sprintf(`"c%d":{%s,"aggs":{%s}}`, i, c.aggregation(), aggregations)
 		}
 	}
