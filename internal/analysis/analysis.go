@@ -18,7 +18,6 @@ import (
 type Rules struct {
 	Cluster   topics.Cluster
 	Detection detect.Config
-	Inventory inventory.Inventory
 }
 
 // DefaultRules returns the settings that `laggard serve` starts with.
@@ -61,7 +60,6 @@ type run struct {
 	queue     window.Queue
 	detector  *detect.Detector
 	diagnoser diagnose.Diagnoser
-	hosts     diagnose.Inventory
 	samples   *sampleFeed
 	watchers  []Watcher
 
@@ -76,7 +74,7 @@ type run struct {
 func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
 	r := run{
 		detector: detect.New(rules.Detection), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
-		hosts: rules.Inventory, samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
+		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
 	}
 	defer r.samples.stop()
 	var report Report
@@ -121,7 +119,8 @@ func (r *run) close(watermark time.Time) error {
 		}
 		r.count(w.Events)
 		r.latest = r.detector.Judge(w.End, w.Events)
-		changes := r.diagnoser.Diagnose(w.End, r.latest, r.hosts)
+		// Today's exclude file must not erase yesterday's incident.
+		changes := r.diagnoser.Diagnose(w.End, r.latest, inventory.Inventory{})
 		for _, incident := range changes {
 			if i, ok := r.byID[incident.ID]; ok {
 				r.incidents[i] = incident

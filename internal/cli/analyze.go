@@ -15,7 +15,6 @@ import (
 
 	"laggard/internal/analysis"
 	"laggard/internal/config"
-	"laggard/internal/inventory"
 	"laggard/internal/terminal"
 	"laggard/shippers/archive"
 	"laggard/topics"
@@ -35,16 +34,12 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 
 func (c *analyzeCommand) Run(s *session) error {
 	signal.Reset(os.Interrupt, syscall.SIGTERM) // there is nothing to finish, so the first signal ends it
-	hosts, err := inventory.Read(s.cfg.Inventory)
-	if err != nil {
-		return err
-	}
 	input, err := c.open(s)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
-	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Inventory: hosts}
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection}
 	report, err := analysis.Run(rules, input.Events(), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {
 		return err
@@ -105,15 +100,16 @@ type nodeJSON struct {
 }
 
 type incidentJSON struct {
-	ID         string       `json:"id"`
-	Host       string       `json:"host"`
-	Kind       topics.State `json:"kind"`
-	DetectedAt time.Time    `json:"detected_at"`
-	ResolvedAt *time.Time   `json:"resolved_at"`
-	Slowdown   float64      `json:"slowdown"`
-	Cause      topics.Cause `json:"cause"`
-	Reason     string       `json:"reason"`
-	Advice     string       `json:"advice"`
+	ID         string        `json:"id"`
+	Host       string        `json:"host"`
+	Kind       topics.State  `json:"kind"`
+	DetectedAt time.Time     `json:"detected_at"`
+	ResolvedAt *time.Time    `json:"resolved_at"`
+	Slowdown   float64       `json:"slowdown"`
+	Cause      topics.Cause  `json:"cause"`
+	Reason     string        `json:"reason"`
+	Advice     string        `json:"advice"`
+	Outcome    topics.Change `json:"outcome,omitempty"`
 }
 
 type skipJSON struct {
@@ -127,9 +123,9 @@ func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, 
 		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
 	}
 	for _, i := range report.Incidents {
-		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason, i.Advice}
+		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason, i.Advice, ""}
 		if !i.ResolvedAt.IsZero() {
-			incident.ResolvedAt = new(i.ResolvedAt.UTC())
+			incident.ResolvedAt, incident.Outcome = new(i.ResolvedAt.UTC()), i.Change
 		}
 		out.Incidents = append(out.Incidents, incident)
 	}

@@ -47,18 +47,15 @@ func TestAnalyzePrintsJSON(t *testing.T) {
 	assert.InDelta(t, 3, got.Incidents[0]["slowdown"], 0.6)
 }
 
-func TestAnalyzeWritesAPageAndHeedsTheExcludeFile(t *testing.T) {
+func TestAnalyzeWritesAPageAndKeepsADrainedHostsIncident(t *testing.T) {
 	dir := t.TempDir()
 	page, excluded := filepath.Join(dir, "report.html"), filepath.Join(dir, "exclude")
-	_, stdout, _ := laggard(t, taskTable("drained"), "analyze", "--html", page, "-")
+	require.NoError(t, os.WriteFile(excluded, []byte("drained\n"), 0o600))
+	_, stdout, _ := laggard(t, taskTable("drained"), "analyze", "--html", page, "--set", "inventory.exclude_files=["+excluded+"]", "-")
 	assert.Contains(t, stdout, "drained is slow")
 	html, err := os.ReadFile(page)
 	require.NoError(t, err)
 	assert.Contains(t, string(html), "drained runs tasks")
-
-	require.NoError(t, os.WriteFile(excluded, []byte("drained\n"), 0o600))
-	_, stdout, _ = laggard(t, taskTable("drained"), "analyze", "--set", "inventory.exclude_files=["+excluded+"]", "-")
-	assert.Contains(t, stdout, "No incident.")
 }
 
 func TestAHostsNameCannotDriveTheTerminal(t *testing.T) {

@@ -42,6 +42,7 @@ type Diagnoser struct {
 	Cluster topics.Cluster
 	Hosts   map[string]*history
 	Open    map[string][]*open // by host
+	Spent   map[string]charge  // by host: what was known when it was last out of service
 	Judged  time.Time          // the end of the last window diagnosed
 }
 
@@ -87,7 +88,7 @@ func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inv
 	changes := append(d.Withdraw(hosts), d.resolve(end, verdicts)...)
 	examine := d.examiner(end, verdicts)
 	for i := range verdicts {
-		if !verdicts[i].State.Faulty() || hosts.Away(verdicts[i].Host) != "" {
+		if !d.pages(&verdicts[i], hosts) {
 			continue
 		}
 		v := verdicts[i]
@@ -109,6 +110,7 @@ func (d *Diagnoser) Withdraw(hosts Inventory) (withdrawn []topics.Incident) {
 	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
 		if why := hosts.Away(host); why != "" {
 			for _, o := range d.Open[host] {
+				d.spend(host, o.Charge)
 				withdrawn = append(withdrawn, o.withdraw(d.Judged, why))
 			}
 			delete(d.Open, host)

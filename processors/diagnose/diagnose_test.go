@@ -161,6 +161,19 @@ func TestAHostThatIsTakenOutIsWithdrawnAndOpensNothing(t *testing.T) {
 	assert.Empty(t, r.play(topics.Slow, topics.Lost, topics.Healthy))
 }
 
+func TestAHostThatIsPutBackPagesOnlyOnNewEvidence(t *testing.T) {
+	r := newRig(nil)
+	r.play(topics.Slow)
+	require.Len(t, r.Withdraw(away{"x": "is on a maintenance list"}), 1)
+	assert.Empty(t, r.play(topics.Slow, topics.Slow))
+
+	worse := r.verdicts(topics.Slow)
+	worse[4].Score++
+	opened := r.Diagnose(r.end, worse, r.hosts)
+	require.Len(t, opened, 1)
+	assert.Equal(t, topics.Opened, opened[0].Change)
+}
+
 func TestAForgottenHostIsWithdrawn(t *testing.T) {
 	r := newRig(nil)
 	r.play(topics.Lost)

@@ -24,6 +24,7 @@ const (
 // open is an incident that has not been resolved.
 type open struct {
 	Told     topics.Incident // its last record
+	Charge   charge          // its last verdict's
 	Evidence map[topics.Cause]float64
 	Words    string // what was told of its cause
 	Blind    bool   // there have been no samples to go by
@@ -45,6 +46,7 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 
 // revise takes another window's evidence, and reports whether there is news.
 func (o *open) revise(v topics.Verdict, exam examination) bool {
+	o.Charge = chargeOf(&v)
 	news := o.Told.Revision == 0
 	if o.reconsider(exam) {
 		news = true
