@@ -2,15 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"os/signal"
 	"slices"
 	"strconv"
-	"syscall"
 	"time"
 
 	"laggard/internal/analysis"
@@ -32,9 +30,8 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 	setIfGiven(&cfg.Detection.Method, c.Method)
 }
 
-func (c *analyzeCommand) Run(s *session) error {
-	signal.Reset(os.Interrupt, syscall.SIGTERM) // there is nothing to finish, so the first signal ends it
-	input, err := c.open(s)
+func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
+	input, err := c.open(ctx, s)
 	if err != nil {
 		return err
 	}

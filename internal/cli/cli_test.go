@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,6 +64,21 @@ func TestAHostsNameCannotDriveTheTerminal(t *testing.T) {
 	_, stdout, stderr := laggard(t, taskTable("d\x1b[2j"), "analyze", "-")
 	assert.NotEmpty(t, stdout+stderr)
 	assert.NotContains(t, stdout+stderr, "\x1b")
+}
+
+func TestASignalEndsTheWaitForInput(t *testing.T) {
+	for _, command := range []string{"analyze", "replay"} {
+		ctx, signal := context.WithCancel(t.Context())
+		stdin, feed := io.Pipe()
+		go func() {
+			fmt.Fprintln(feed, "a first line, which is taken once the command reads")
+			signal()
+		}()
+		var out strings.Builder
+		assert.Equal(t, exitSignal, Run(ctx, []string{command, "-"}, Process{Stdin: stdin, Stdout: &out, Stderr: &out}), command)
+		assert.Empty(t, out.String())
+		require.NoError(t, feed.Close())
+	}
 }
 
 func TestAFailureSaysWhatIsWrong(t *testing.T) {

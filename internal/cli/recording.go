@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"os"
@@ -30,7 +31,7 @@ type recording struct {
 	samples iter.Seq2[topics.Sample, error] // nil if none were given
 }
 
-func (f *recordingFlags) open(s *session) (recording, error) {
+func (f *recordingFlags) open(ctx context.Context, s *session) (recording, error) {
 	r := recording{zone: time.Local}
 	var err error
 	if s.cfg.Shipper.Zone != "" {
@@ -39,7 +40,7 @@ func (f *recordingFlags) open(s *session) (recording, error) {
 		}
 	}
 	progress, erase := progressLine(s)
-	r.Archive, err = archive.Open(f.Paths, archive.Options{Zone: r.zone, Stdin: s.Stdin, Progress: progress})
+	r.Archive, err = archive.OpenContext(ctx, f.Paths, archive.Options{Zone: r.zone, Stdin: s.Stdin, Progress: progress})
 	erase()
 	if err != nil {
 		return r, err
@@ -53,7 +54,7 @@ func (f *recordingFlags) open(s *session) (recording, error) {
 		fmt.Fprintf(s.Stderr, "skipped %d more: analyze --json lists them all\n", len(skipped)-listed)
 	}
 	if len(f.Samples) > 0 {
-		r.samples = archive.Samples(f.Samples)
+		r.samples = archive.SamplesContext(ctx, f.Samples)
 	}
 	return r, nil
 }

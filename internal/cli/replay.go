@@ -18,7 +18,7 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	if err := pace.Validate(); err != nil {
 		return err
 	}
-	input, err := c.open(s)
+	input, err := c.open(ctx, s)
 	if err != nil {
 		return err
 	}

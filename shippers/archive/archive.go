@@ -4,6 +4,7 @@ package archive
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -42,22 +43,32 @@ type Archive struct {
 }
 
 // Open reads files and folders through. It fails if they hold no task attempt.
-func Open(paths []string, options Options) (*Archive, error) { return open(paths, options, inMemory) }
+func Open(paths []string, options Options) (*Archive, error) {
+	return OpenContext(context.Background(), paths, options)
+}
 
-func open(paths []string, options Options, room int) (*Archive, error) {
-	found, err := find(paths)
+// OpenContext is [Open], but it and [Archive.Events] fail with ctx's error once ctx ends.
+func OpenContext(ctx context.Context, paths []string, options Options) (*Archive, error) {
+	return open(ctx, paths, options, inMemory)
+}
+
+func open(ctx context.Context, paths []string, options Options, room int) (*Archive, error) {
+	found, err := find(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
 	options.Zone = cmp.Or(options.Zone, time.Local)
 	options.Stdin = cmp.Or(options.Stdin, io.Reader(os.Stdin))
 	a := &Archive{options: options, skipped: found.skipped}
+	a.spool.ctx = ctx
 	a.spool.timeOf, a.spool.room = func(e *topics.TaskEvent) time.Time { return e.Time }, room
 	a.spool.pack, a.spool.unpack = topics.PackEvents, topics.UnpackEvents
 	for _, f := range found.files {
 		a.total += f.size
 	}
-	if err := a.readAll(found.logs()); err != nil {
+	err = a.readAll(found.logs())
+	// A read that was cancelled may look like a damaged file, or one to pass over.
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	if len(a.runs) == 0 {

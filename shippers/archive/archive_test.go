@@ -91,7 +91,7 @@ func TestLongInputGoesThroughATemporaryFileUnchanged(t *testing.T) {
 	want, _ := read(t, dir)
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
-	a, err := open([]string{dir}, Options{Zone: time.UTC}, chunkSize)
+	a, err := open(t.Context(), []string{dir}, Options{Zone: time.UTC}, chunkSize)
 	require.NoError(t, err)
 	require.Positive(t, a.spool.size)
 	assert.Equal(t, want, drain(t, a))

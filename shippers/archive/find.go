@@ -2,6 +2,7 @@ package archive
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,17 +27,17 @@ type finder struct {
 	seen    map[string]int // index into files by real path; -1 for a folder
 }
 
-func find(paths []string) (*finder, error) {
+func find(ctx context.Context, paths []string) (*finder, error) {
 	f := &finder{seen: map[string]int{}}
 	for _, path := range paths {
-		if err := f.add(path, true); err != nil {
+		if err := f.add(ctx, path, true); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, cause(err))
 		}
 	}
-	return f, nil
+	return f, ctx.Err()
 }
 
-func (f *finder) add(path string, named bool) error {
+func (f *finder) add(ctx context.Context, path string, named bool) error {
 	if path == "-" {
 		f.files = append(f.files, file{path: path, named: true})
 		return nil
@@ -66,11 +67,14 @@ func (f *finder) add(path string, named bool) error {
 	f.seen[identity] = -1
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
+		if ctx.Err() != nil {
+			break
+		}
 		child := filepath.Join(path, entry.Name())
 		if child == "-" {
 			child = "./-"
 		}
-		if err := f.add(child, false); err != nil {
+		if err := f.add(ctx, child, false); err != nil {
 			f.skipped = append(f.skipped, Skip{child, cause(err).Error()})
 		}
 	}

@@ -1,16 +1,17 @@
 package archive
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"laggard/shippers/archive/text"
 )
 
 // pieces reads the files of one log as one text, with one of them open at a time.
 type pieces struct {
+	ctx   context.Context
 	files []file
 	stdin io.Reader
 	count func(bytes int) // told of what is read, before it is unpacked
@@ -45,9 +46,9 @@ func (p *pieces) next() (err error) {
 	}
 	p.path, p.files = p.files[0].path, p.files[1:]
 	if p.path == "-" {
-		p.path, p.raw = "standard input", io.NopCloser(p.stdin)
+		p.path, p.raw = "standard input", openStream(p.ctx, p.stdin)
 	} else {
-		f, err := os.Open(p.path)
+		f, err := openFile(p.ctx, p.path)
 		if err != nil {
 			return unrelated{cause(err)}
 		}

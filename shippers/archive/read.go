@@ -36,7 +36,7 @@ func (a *Archive) readAll(all [][]file) error {
 	for range min(runtime.GOMAXPROCS(0), maxReaders) {
 		readers.Go(func() {
 			buffer := bufio.NewReaderSize(nil, text.HeadSize)
-			for !failed.Load() {
+			for !failed.Load() && a.spool.ctx.Err() == nil {
 				i := int(taken.Add(1)) - 1
 				if i >= len(all) {
 					return
@@ -62,7 +62,7 @@ func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
 	for _, f := range log {
 		unread += f.size
 	}
-	p := &pieces{files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
+	p := &pieces{ctx: a.spool.ctx, files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
 	defer p.close()
 	buffer.Reset(p)
 	w := &runWriter{spool: &a.spool, pieces: p}

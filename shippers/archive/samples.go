@@ -3,6 +3,8 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,13 +29,18 @@ const maxSampleLine = 1 << 20
 // records, one to a line and in any order, or tables of cgroup counters.
 // Other files in a folder are passed over. Finding no sample is an error.
 func Samples(paths []string) iter.Seq2[topics.Sample, error] {
+	return SamplesContext(context.Background(), paths)
+}
+
+// SamplesContext is [Samples], but yields ctx's error once ctx ends.
+func SamplesContext(ctx context.Context, paths []string) iter.Seq2[topics.Sample, error] {
 	return func(yield func(topics.Sample, error) bool) {
 		s := &sorter{spool: spool[topics.Sample]{
-			timeOf: func(s *topics.Sample) time.Time { return s.Time }, pack: topics.PackSamples, unpack: topics.UnpackSamples, room: inMemory,
+			ctx: ctx, timeOf: func(s *topics.Sample) time.Time { return s.Time }, pack: topics.PackSamples, unpack: topics.UnpackSamples, room: inMemory,
 		}}
 		defer s.spool.close()
-		if err := s.readAll(paths); err != nil {
-			yield(topics.Sample{}, err)
+		if err := s.readAll(ctx, paths); err != nil {
+			yield(topics.Sample{}, cmp.Or(ctx.Err(), err))
 			return
 		}
 		s.spool.merge(s.runs, nil)(yield)
@@ -46,16 +53,16 @@ type sorter struct {
 	batch []topics.Sample
 }
 
-func (s *sorter) readAll(paths []string) error {
-	found, err := find(paths)
+func (s *sorter) readAll(ctx context.Context, paths []string) error {
+	found, err := find(ctx, paths)
 	if err != nil {
 		return err
 	}
 	for _, f := range found.files {
-		p := &pieces{files: []file{f}, stdin: os.Stdin, count: func(int) {}}
+		p := &pieces{ctx: ctx, files: []file{f}, stdin: os.Stdin, count: func(int) {}}
 		err := s.read(&text.Lines{In: bufio.NewReaderSize(p, text.HeadSize), Limit: maxSampleLine})
 		p.close()
-		if err != nil && (f.named || !errors.As(err, new(unrelated))) {
+		if err != nil && (f.named || ctx.Err() != nil || !errors.As(err, new(unrelated))) {
 			return fmt.Errorf("%s: %w", p.path, cause(err))
 		}
 	}

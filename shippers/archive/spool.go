@@ -2,6 +2,7 @@ package archive
 
 import (
 	"container/heap"
+	"context"
 	"fmt"
 	"iter"
 	"os"
@@ -20,6 +21,7 @@ const (
 // every input is read through once, alone, no number of files uses up
 // descriptors or memory, and a pipe is as good as a file.
 type spool[T any] struct {
+	ctx    context.Context // ends a merge
 	timeOf func(*T) time.Time
 	pack   func([]T) []byte
 	unpack func([]byte) ([]T, error)
@@ -66,6 +68,9 @@ func (s *spool[T]) store(records []T) (chunk, error) {
 }
 
 func (s *spool[T]) load(c chunk) ([]T, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
 	if c.packed == nil {
 		c.packed = make([]byte, c.size)
 		if _, err := s.file.ReadAt(c.packed, c.offset); err != nil {
