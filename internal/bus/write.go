@@ -16,8 +16,10 @@ const (
 	// batchBytes keeps a batch under a topic's default limit of 1 MiB, even if it does not compress.
 	batchBytes  = 900 << 10
 	recordBytes = 32 // what Kafka adds to a key and value, at most
-	// quickWrite is the longest round trip that still says something of the broker's clock.
-	quickWrite = 500 * time.Millisecond
+	// QuickWrite is the longest round trip that times the broker's clock well enough to correct ours.
+	QuickWrite = 500 * time.Millisecond
+	// ClockTolerance is how far a clock may be from the broker's and count as right.
+	ClockTolerance = 5 * time.Second
 )
 
 // Plain snappy is what sarama writes, and it reads the framed kind with much copying.
@@ -43,6 +45,14 @@ func (b *Bus) Write(ctx context.Context, topic string, msgs ...Message) error {
 		return fmt.Errorf("write to %s: %w", topic, err)
 	}
 	return nil
+}
+
+// Prepare learns a topic's layout ahead of its first write. A failure is left for that write to report.
+func (b *Bus) Prepare(ctx context.Context, topic string) {
+	c := b.clientFor(topic)
+	if _, err := c.partitions(ctx, topic); err != nil {
+		c.reset()
+	}
 }
 
 func (b *Bus) write(ctx context.Context, c client, topic string, msgs []Message) error {
@@ -126,14 +136,25 @@ func (b *Bus) produce(ctx context.Context, c client, topic string, partition int
 	case response.Error != nil:
 		return fmt.Errorf("partition %d: %w", partition, response.Error)
 	}
-	if response.LogAppendTime.UnixMilli() > 0 && took < quickWrite {
-		b.brokerOffset.Store(new(response.LogAppendTime.Sub(sent.Add(took / 2))))
+	if response.LogAppendTime.UnixMilli() > 0 {
+		b.noteOffset(response.LogAppendTime.Sub(sent.Add(took/2)), took)
 	}
 	return nil
 }
 
+// noteOffset takes an offset that may be out by half of the write's round trip.
+func (b *Bus) noteOffset(offset, took time.Duration) {
+	switch {
+	case took < QuickWrite:
+		b.brokerOffset.Store(&offset)
+	case offset.Abs()+took/2 <= ClockTolerance:
+		b.brokerOffset.CompareAndSwap(nil, &offset)
+	}
+}
+
 // BrokerOffset is how far the broker's clock is ahead of ours. It is known after
-// a quick write to a topic that the broker stamps, which the embedded one never does.
+// a write to a topic that the broker stamps, which the embedded one never does:
+// a quick write, or a slow one that still proves our clock right.
 func (b *Bus) BrokerOffset() (time.Duration, bool) {
 	if offset := b.brokerOffset.Load(); offset != nil {
 		return *offset, true

@@ -89,8 +89,30 @@ func New(opts Options, out Outbox, log *slog.Logger, now time.Time) (*Follower, 
 		return nil, fmt.Errorf("log_dirs: %w: %s", errors.Join(failures...), pathAdvice)
 	}
 	var err error
-	f.checkpoint, err = loadCheckpoint(opts.Checkpoint, opts.Zone, log, now)
-	return f, err
+	if f.checkpoint, err = loadCheckpoint(opts.Checkpoint, opts.Zone, log, now); err != nil {
+		return nil, err
+	}
+	f.watchUnfinished(now)
+	return f, nil
+}
+
+// watchUnfinished puts the logs that the last run was reading ahead of the
+// thousands of folders that the first poll lists.
+func (f *Follower) watchUnfinished(now time.Time) {
+	for path, m := range f.checkpoint.Logs {
+		container := filepath.Dir(path)
+		application := filepath.Dir(container)
+		root := f.folders[filepath.Dir(application)]
+		if !m.Ended && root != nil && root.level == logDir && isDir(application) && isDir(container) {
+			f.watch(container, containerDir, now.Add(-Tick))
+		}
+	}
+}
+
+// isDir takes no link for a folder, as a listing does not.
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // Poll reads what is new.

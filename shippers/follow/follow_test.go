@@ -238,6 +238,21 @@ func TestARestartResumesAfterWhatWasAcknowledged(t *testing.T) {
 	assert.Equal(t, "w1", n.out.events[1].Host, "the parser remembers a start from before the restart")
 }
 
+func TestARestartReadsTheLogsThatItKnowsFirst(t *testing.T) {
+	n, syslog := running(t)
+	n.stop()
+	n.append(syslog, n.launch(2))
+	for app := 2; app < 10; app++ {
+		n.append(n.path(app, 1, "syslog"), n.opening(), n.launch(3))
+	}
+	assert.Equal(t, "2 3 3 3 3 3 3 3 3", n.start().sent())
+
+	n.stop()
+	n.append(syslog, n.launch(4))
+	n.opts.Dirs = n.opts.Dirs[:1]
+	assert.Empty(t, n.start().sent(), "its folder has left log_dirs")
+}
+
 func TestAFinishedLogIsClosedAndNeverSentAgain(t *testing.T) {
 	n, syslog := running(t)
 	n.append(syslog, n.line("MRAppMaster", "Exiting MR AppMaster..GoodBye!"), n.launch(2))

@@ -5,15 +5,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"laggard/internal/bus"
 	"laggard/topics"
 )
 
-const (
-	// A clock within this of the broker's is left alone.
-	clockTolerance = 5 * time.Second
-	// A correction stands until it is this far out, so that jitter moves no stamps.
-	clockDrift = 2 * time.Second
-)
+// A correction stands until it is this far out, so that jitter moves no stamps.
+const clockDrift = 2 * time.Second
 
 // A clock brings a wrong node onto the broker's time, which all nodes share.
 type clock struct {
@@ -50,7 +47,7 @@ func corrected(was, offset time.Duration) time.Duration {
 	switch {
 	case was != 0 && (offset-was).Abs() <= clockDrift:
 		return was
-	case offset.Abs() <= clockTolerance:
+	case offset.Abs() <= bus.ClockTolerance:
 		return 0
 	}
 	return offset.Round(time.Second)

@@ -7,13 +7,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"laggard/internal/bus"
 	"laggard/topics"
 )
 
 const (
 	maxEvents  = 5000 // in memory
 	maxSamples = 600  // ten minutes' worth
-	// A write that had to connect first is too slow to time the broker's clock.
+	// A write that had to connect first may be too slow to time the broker's clock.
 	clockTries = 3
 )
 
@@ -54,27 +55,55 @@ func NewOutbox(p Publisher, spool Spool) (*Outbox, error) {
 		publisher: p, events: events, added: make(chan struct{}, 1), samples: make(chan *topics.Sample, maxSamples),
 		closing: make(chan struct{}), abandon: abandon,
 	}
+	if b, ok := p.Bus.(preparer); ok && spool.Dir != "" {
+		o.senders.Go(func() { b.Prepare(ctx, p.Cluster.Tasks()) })
+	}
 	o.senders.Go(func() {
-		for range clockTries {
-			if !o.sendSamples(ctx, 1) || o.clock.learnt {
-				break
-			}
-		}
-		if o.sentSamples.Load() == 0 {
-			return
-		}
-		o.senders.Go(func() { o.sendEvents(ctx) })
-		for more := true; more; {
-			more = o.sendSamples(ctx, Batch)
+		if o.learnClock(ctx) {
+			o.senders.Go(func() { o.sendEvents(ctx) })
+			o.sendSamples(ctx)
 		}
 	})
 	return o, nil
 }
 
-func (o *Outbox) sendSamples(ctx context.Context, most int) bool {
+// learnClock writes the first sample, and reports whether events may follow.
+// After a write too slow to tell, it repeats that sample sooner than wait for the next.
+func (o *Outbox) learnClock(ctx context.Context) bool {
+	batch := o.takeSamples(1)
+	if len(batch) == 0 {
+		return false
+	}
+	fresh := true
+	for try := 1; ; try++ {
+		began := time.Now()
+		if !o.writeSamples(ctx, batch) {
+			return false
+		}
+		if fresh {
+			o.sentSamples.Add(1)
+		}
+		// A broker that tells nothing in a quick write does not stamp.
+		if o.clock.learnt || time.Since(began) < bus.QuickWrite || try == clockTries {
+			return true
+		}
+		if fresh = len(o.samples) > 0; fresh {
+			batch = o.takeSamples(1)
+		}
+	}
+}
+
+func (o *Outbox) sendSamples(ctx context.Context) {
+	for batch := o.takeSamples(Batch); len(batch) > 0 && o.writeSamples(ctx, batch); batch = o.takeSamples(Batch) {
+		o.sentSamples.Add(uint64(len(batch)))
+	}
+}
+
+// takeSamples waits for a sample. It returns none once the outbox is closed and drained.
+func (o *Outbox) takeSamples(most int) []topics.Sample {
 	first, open := <-o.samples
 	if !open {
-		return false
+		return nil
 	}
 	batch := []topics.Sample{*first}
 	// AddSample puts one in for each that it takes, so none of these waits long.
@@ -85,10 +114,13 @@ func (o *Outbox) sendSamples(ctx context.Context, most int) bool {
 	for i := range batch {
 		batch[i].Time = batch[i].Time.Add(correction)
 	}
+	return batch
+}
+
+func (o *Outbox) writeSamples(ctx context.Context, batch []topics.Sample) bool {
 	if o.publisher.Samples(ctx, batch) != nil {
 		return false
 	}
-	o.sentSamples.Add(uint64(len(batch)))
 	if offset, ok := o.publisher.Bus.BrokerOffset(); ok {
 		o.clock.observe(offset, o.publisher.Log)
 	}

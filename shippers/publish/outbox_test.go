@@ -21,6 +21,8 @@ type kafka struct {
 	upAt    time.Time
 	offset  time.Duration
 	stamps  bool // it tells its clock, once it has been written to
+	slow    int  // writes still to come that take too long to tell it
+	blind   bool // the last write was one of those
 	events  []topics.TaskEvent
 	samples []topics.Sample
 }
@@ -30,6 +32,12 @@ func (k *kafka) Write(_ context.Context, topic string, messages ...bus.Message) 
 	defer k.mu.Unlock()
 	if time.Now().Before(k.upAt) {
 		return errors.New("connection refused")
+	}
+	if k.blind = k.slow > 0; k.blind {
+		k.slow--
+		k.mu.Unlock()
+		time.Sleep(bus.QuickWrite)
+		k.mu.Lock()
 	}
 	for _, m := range messages {
 		if topic == "laggard.c.tasks" {
@@ -43,7 +51,11 @@ func (k *kafka) Write(_ context.Context, topic string, messages ...bus.Message) 
 	return nil
 }
 
-func (k *kafka) BrokerOffset() (time.Duration, bool) { return k.offset, k.stamps }
+func (k *kafka) BrokerOffset() (time.Duration, bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.offset, k.stamps && !k.blind
+}
 
 func outboxTo(t *testing.T, k *kafka, spool Spool) *Outbox {
 	t.Helper()
@@ -107,14 +119,32 @@ func TestAWrongClockIsLearntBeforeTheFirstEventLeaves(t *testing.T) {
 	})
 }
 
-func TestABrokerThatTellsNoClockHoldsEventsOnlyBriefly(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		o := outboxTo(t, &kafka{}, Spool{})
-		defer o.Close(0)
-		o.Add(started(time.Now()))
-		sampleFor(o, clockTries)
-		assert.EqualValues(t, 1, o.Safe())
-	})
+func TestEventsNeverWaitForASecondSample(t *testing.T) {
+	for name, c := range map[string]struct {
+		kafka      *kafka
+		writes     int
+		correction time.Duration
+	}{
+		"a quick broker":            {&kafka{stamps: true, offset: time.Minute}, 1, time.Minute},
+		"one that tells no clock":   {&kafka{}, 1, 0},
+		"one that is slow at first": {&kafka{stamps: true, offset: time.Minute, slow: 2}, 3, time.Minute},
+		"one that is always slow":   {&kafka{stamps: true, offset: time.Minute, slow: 99}, clockTries, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now().UTC()
+			o := outboxTo(t, c.kafka, Spool{})
+			o.Add(started(start))
+			o.AddSample(topics.Sample{Time: start, Host: "h"})
+			time.Sleep(time.Minute)
+			assert.Equal(t, Stats{SentEvents: 1, SentSamples: 1}, o.Stats(), name)
+			o.Close(0)
+
+			require.Len(t, c.kafka.events, 1, name)
+			assert.Equal(t, start.Add(c.correction), c.kafka.events[0].Time, name)
+			require.Len(t, c.kafka.samples, c.writes, name)
+			assert.Equal(t, c.kafka.samples[0], c.kafka.samples[c.writes-1], "a repeat is the same record")
+		})
+	}
 }
 
 func TestClosingGivesUpOnABrokerThatIsDown(t *testing.T) {

@@ -19,6 +19,13 @@ type Bus interface {
 	BrokerOffset() (time.Duration, bool)
 }
 
+// A preparer is a [Bus] that can connect ahead of a topic's first write.
+type preparer interface {
+	Prepare(ctx context.Context, topic string)
+}
+
+var _ preparer = (*bus.Bus)(nil)
+
 // Publisher writes one cluster's records. Its methods return once Kafka has
 // acknowledged them, and fail only when ctx ends.
 type Publisher struct {
