@@ -23,8 +23,9 @@ const (
 	flushPatience = 3 * time.Second
 )
 
-// Run ships until ctx ends. It fails only at the start, on what an operator
-// must put right; later trouble is logged and ridden out.
+// Run ships until ctx ends. It fails at the start on what an operator must put
+// right. Later trouble is logged and ridden out, unless state_dir could not be
+// locked at the start and another shipper has taken it since.
 func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	if err := cfg.Validate(); err != nil {
 		return err
@@ -38,7 +39,15 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	if err != nil {
 		return err
 	}
-	out, err := publish.NewOutbox(publish.Publisher{Cluster: cluster, Bus: b, Log: log}, cfg.spool(cluster))
+	spool := cfg.spool(cluster)
+	lock := stateLock{stateDir: cfg.StateDir, spoolDir: spool.Dir}
+	defer lock.release()
+	if spool.Dir != "" {
+		if err := lock.take(log); err != nil {
+			return err
+		}
+	}
+	out, err := publish.NewOutbox(publish.Publisher{Cluster: cluster, Bus: b, Log: log}, spool)
 	if err != nil {
 		return err
 	}
@@ -57,6 +66,9 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	register(reg, &followed, out, b)
 	log.Info("shipping", "cluster", cluster, "host", name, "log_dirs", cfg.Dirs(), "zone", zone, "cgroup", cfg.Sampling.Cgroup)
 
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var taken error
 	// Apart, so that a hung log disk does not stop the samples that would show it.
 	var loops sync.WaitGroup
 	loops.Go(func() {
@@ -68,12 +80,19 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	})
 	if follower != nil {
 		every(ctx, follow.Tick, func(now time.Time) {
+			if taken = lock.take(log); taken != nil {
+				stop()
+				return
+			}
 			follower.Poll(now)
 			followed.Store(new(follower.Stats()))
 		})
 	}
 	loops.Wait()
 	out.Close(flushPatience)
+	if taken != nil {
+		return taken // and the state is the other shipper's to write
+	}
 	if follower != nil {
 		if err := follower.Close(); err != nil {
 			log.Error("cannot save the shipper's state, so the next run may repeat events", "error", err)
