@@ -37,6 +37,17 @@ func recording(tb testing.TB) string {
 	return string(syslog)
 }
 
+func eventsOf(syslog string, cluster topics.Cluster) (events []topics.TaskEvent) {
+	parser := logs.NewParser(time.UTC)
+	for line := range strings.SplitSeq(syslog, "\n") {
+		for _, e := range parser.Line([]byte(line)) {
+			e.Cluster = cluster
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
 func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("samples /proc")
@@ -51,14 +62,7 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	require.NoError(t, b.CreateTopics(t.Context(), cluster))
 
 	syslog := recording(t)
-	var want []topics.TaskEvent
-	parser := logs.NewParser(time.UTC)
-	for line := range strings.SplitSeq(syslog, "\n") {
-		for _, e := range parser.Line([]byte(line)) {
-			e.Cluster = cluster
-			want = append(want, e)
-		}
-	}
+	want := eventsOf(syslog, cluster)
 
 	cfg := DefaultConfig()
 	cfg.LogDirs, cfg.StateDir, cfg.Host, cfg.Zone = []string{t.TempDir()}, t.TempDir(), "Worker-1.Example.com", "UTC"

@@ -1,0 +1,67 @@
+package shippers
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// taskTopic keeps the task events, and calls ended after a log's last.
+type taskTopic struct {
+	events []topics.TaskEvent
+	ended  func()
+}
+
+func (k *taskTopic) Write(_ context.Context, topic string, messages ...bus.Message) error {
+	for _, m := range messages {
+		if e, err := topics.DecodeTaskEvent(m.Value); err == nil && strings.HasSuffix(topic, ".tasks") {
+			if k.events = append(k.events, e); e.Action == topics.SourceEnded {
+				k.ended()
+			}
+		}
+	}
+	return nil
+}
+
+func (*taskTopic) BrokerOffset() (time.Duration, bool) { return 0, false }
+
+// A released shipper left testdata/state after it had read the recording's first
+// 500 lines with Kafka away. Only the log folder's path is edited. Never write it anew.
+func TestAReleasedShippersCheckpointAndSpoolOpenWhole(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("samples /proc")
+	}
+	const cluster topics.Cluster = "default"
+	cfg := DefaultConfig()
+	cfg.LogDirs, cfg.StateDir, cfg.Host, cfg.Zone = []string{t.TempDir()}, t.TempDir(), "w1", "UTC"
+	require.NoError(t, os.CopyFS(cfg.StateDir, os.DirFS("testdata/state")))
+	checkpoint := filepath.Join(cfg.StateDir, "shipper-default.json")
+	saved, err := os.ReadFile(checkpoint)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(checkpoint, []byte(strings.ReplaceAll(string(saved), "LOG_DIR", cfg.LogDirs[0])), 0o600))
+
+	syslog := recording(t)
+	container := filepath.Join(cfg.LogDirs[0], "application_1798230535370_0001/container_e12_1798230535370_0001_01_000001")
+	require.NoError(t, os.MkdirAll(container, 0o710))
+	require.NoError(t, os.WriteFile(container+"/syslog", []byte(syslog), 0o600))
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	kafka := &taskTopic{ended: stop}
+	require.NoError(t, Run(ctx, cfg, cluster, kafka, prometheus.NewRegistry(), quiet))
+	assert.Equal(t, eventsOf(syslog, cluster), kafka.events, "a spool not read leaves a gap, and a checkpoint not read repeats")
+	saved, err = os.ReadFile(checkpoint)
+	require.NoError(t, err)
+	assert.Contains(t, string(saved), `"since":"2026-12-26T04:08:26.300045653Z"`)
+}
