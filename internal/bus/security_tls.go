@@ -8,7 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
+
+	"laggard/internal/trust"
 )
 
 // TLS says how to encrypt the connections to the brokers.
@@ -56,17 +57,11 @@ func (t TLS) handshake(ctx context.Context, raw net.Conn, address string) (net.C
 }
 
 func (t TLS) load() (*tls.Config, error) {
-	cfg := &tls.Config{}
-	if t.CAFile != "" {
-		authorities, err := os.ReadFile(t.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("kafka.tls.ca_file: %w", err)
-		}
-		cfg.RootCAs = x509.NewCertPool()
-		if !cfg.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("kafka.tls.ca_file: %s holds no certificate in PEM form: `keytool -list -rfc` prints a Java truststore so", t.CAFile)
-		}
+	cfg, err := trust.Only(t.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("kafka.tls.%w", err)
 	}
+	cfg = cmp.Or(cfg, &tls.Config{})
 	if t.CertFile != "" {
 		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
 		if err != nil {

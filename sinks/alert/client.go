@@ -3,15 +3,14 @@ package alert
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"time"
+
+	"laggard/internal/trust"
 )
 
 const requestTimeout = 10 * time.Second
@@ -37,15 +36,8 @@ func newClient(cfg Common) (*client, error) {
 	if c.token, err = cfg.Token.Reveal(); err != nil {
 		return nil, fmt.Errorf("token: %w", err)
 	}
-	if cfg.CAFile != "" {
-		pem, err := os.ReadFile(cfg.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("ca_file: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", cfg.CAFile)
-		}
+	if transport.TLSClientConfig, err = trust.Only(cfg.CAFile); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

@@ -2,18 +2,17 @@ package elastic
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/go-json-experiment/json"
+
+	"laggard/internal/trust"
 )
 
 const requestTimeout = time.Minute
@@ -35,15 +34,8 @@ func connect(cfg Config) (*server, error) {
 	}
 	// Each partition writes on its own.
 	s := &server{http: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}}
-	if cfg.CAFile != "" {
-		authorities, err := os.ReadFile(cfg.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("ca_file: %w", err)
-		}
-		s.http.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !s.http.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("ca_file: %s holds no certificate in PEM form", cfg.CAFile)
-		}
+	if s.http.TLSClientConfig, err = trust.Only(cfg.CAFile); err != nil {
+		return nil, err
 	}
 	password, err := cfg.Password.Reveal()
 	if err != nil {
