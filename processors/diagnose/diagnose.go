@@ -100,7 +100,7 @@ func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inv
 			changes = append(changes, o.Told)
 		}
 	}
-	d.forget(end)
+	d.forget(end, verdicts)
 	return changes
 }
 
@@ -131,7 +131,7 @@ func (d *Diagnoser) Standing() (all []topics.Incident) {
 
 func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (ended []topics.Incident) {
 	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
-		i, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return cmp.Compare(v.Host, host) })
+		i, judged := findVerdict(verdicts, host)
 		d.Open[host] = slices.DeleteFunc(d.Open[host], func(o *open) bool {
 			switch {
 			case !judged:
@@ -150,8 +150,17 @@ func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (ended []t
 	return ended
 }
 
-// forget drops the samples that no window after end can use.
-func (d *Diagnoser) forget(end time.Time) {
+func findVerdict(verdicts []topics.Verdict, host string) (int, bool) {
+	return slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return cmp.Compare(v.Host, host) })
+}
+
+// forget drops what no window after end can use: old samples, and the evidence
+// against hosts that the detector has forgotten, and so would judge afresh.
+func (d *Diagnoser) forget(end time.Time, verdicts []topics.Verdict) {
+	maps.DeleteFunc(d.Spent, func(host string, _ charge) bool {
+		_, judged := findVerdict(verdicts, host)
+		return !judged
+	})
 	oldest := end.Add(topics.Window - lookback).Unix()
 	d.drop(func(b *bucket) bool { return b.End <= oldest })
 }

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -180,6 +181,36 @@ func TestAForgottenHostIsWithdrawn(t *testing.T) {
 	ended := r.Diagnose(r.end.Add(time.Hour), r.verdicts(topics.Lost)[:4], r.hosts)
 	require.Len(t, ended, 1)
 	assert.Equal(t, topics.Withdrawn, ended[0].Change)
+}
+
+func TestStateLevelsOffWhileHostsComeAndGo(t *testing.T) {
+	r := newRig(nil)
+	for n := range 200 {
+		host := fmt.Sprint("x", n)
+		for range 2 {
+			r.end = r.end.Add(topics.Window)
+			verdicts := r.verdicts(topics.Slow)
+			verdicts[4].Host = host
+			r.Observe(busy(host, r.end.Add(-time.Second)), time.Time{})
+			r.Diagnose(r.end, verdicts, r.hosts)
+			if n%2 == 0 {
+				r.hosts[host] = "is in YARN's exclude file"
+			}
+		}
+		require.Equal(t, 1, len(r.Spent)+len(r.Open), "only the present host is drained or open")
+		require.LessOrEqual(t, len(r.Hosts), 3, "the hosts of one lookback")
+	}
+	r.Diagnose(r.end.Add(lookback), r.verdicts(topics.Healthy)[:4], r.hosts)
+	assert.Equal(t, []int{0, 0, 0}, []int{len(r.Hosts), len(r.Open), len(r.Spent)})
+}
+
+func TestAnIdleClustersSamplesExpire(t *testing.T) {
+	r := newRig(nil)
+	r.Observe(busy("gone", epoch), epoch)
+	r.Observe(busy("here", epoch.Add(time.Minute)), epoch.Add(time.Minute))
+	r.Expire(epoch.Add(time.Minute))
+	assert.Len(t, r.Hosts, 1)
+	assert.Contains(t, r.Hosts, "here")
 }
 
 func TestAFaultyVerdictWaitsForSamples(t *testing.T) {
