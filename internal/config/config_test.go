@@ -71,6 +71,29 @@ func TestAMistakeIsNamedAndASecretIsNot(t *testing.T) {
 	}
 }
 
+func TestABadVariableIsNamedAndItsValueIsNot(t *testing.T) {
+	for name, want := range map[string]string{
+		"LAGGARD_WINDOWS_GRACE":          wantTime,
+		"LAGGARD_KAFKA_PARTITIONS":       "write a whole number",
+		"LAGGARD_DETECTION_MIN_SLOWDOWN": wantNumber,
+		"LAGGARD_KAFKA_TLS_ENABLED":      wantBool,
+		"LAGGARD_LOG_LEVEL":              "write debug, info, warn or error",
+		"LAGGARD_KAFKA":                  "it names a section: add one of the keys in docs/configuration.md",
+	} {
+		_, err := Load("", []string{"LAGGARD_CLUSTER=prod", name + "=hunter2"}, nil)
+		assert.EqualError(t, err, name+": "+want)
+	}
+}
+
+func TestOnlyVariablesThatNothingReadsAreUnknown(t *testing.T) {
+	assert.Equal(t, []string{"LAGGARD_DETECTION_GROUPS", "LAGGARD_HTTP_PORT", "LAGGARD_KAFKA_BROKER"}, UnknownVariables([]string{
+		"LAGGARD_KAFKA_BROKER=k:1", "LAGGARD_HTTP_PORT=9480", "LAGGARD_DETECTION_GROUPS=a:b",
+		"PATH=/bin", "LAGGARD_CONFIG=a.yml", "LAGGARD_CORPUS=/c", "LAGGARD_TEST_KAFKA=k:1", "LAGGARD_SERVERS=all", "LAGGARD_SERVERS_DIR=/s",
+		"LAGGARD_SERVICE_HOST=10.0.0.1", "LAGGARD_SERVICE_PORT=9480", "LAGGARD_KAFKA_SERVICE_PORT_PLAIN=9092",
+		"LAGGARD_PORT=tcp://10.0.0.1:9480", "LAGGARD_PORT_9480_TCP=tcp://10.0.0.1:9480", "LAGGARD_WEB_PORT_80_TCP_PORT=80",
+	}))
+}
+
 // settings lists the keys of a section.
 func settings(prefix string, t reflect.Type) (keys []string) {
 	for field := range t.Fields() {
@@ -101,5 +124,6 @@ func TestEverySettingIsInTheManualAndHasItsVariable(t *testing.T) {
 		name := "LAGGARD_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
 		c, err := Load("", []string{name + "=?"}, nil)
 		assert.True(t, err != nil || !reflect.DeepEqual(c, Default()), "%s is not heeded", name)
+		assert.Empty(t, UnknownVariables([]string{name + "=?"}))
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/caarlos0/env/v11"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -27,8 +26,8 @@ func Load(path string, environ, assignments []string) (Config, error) {
 			return c, fmt.Errorf("config %s: %w", path, err)
 		}
 	}
-	if err := env.ParseWithOptions(&c, env.Options{Environment: env.ToMap(environ), Prefix: "LAGGARD_", UseFieldNameByDefault: true}); err != nil {
-		return c, fmt.Errorf("a LAGGARD_ variable: %w", err)
+	if err := c.readEnvironment(environ); err != nil {
+		return c, err
 	}
 	for _, assignment := range assignments {
 		key, value, ok := strings.Cut(assignment, "=")
@@ -95,6 +94,12 @@ func (c *Config) decode(text []byte) error {
 	}
 }
 
+const (
+	wantTime   = "write a time with its unit, such as 90s, 5m or 720h"
+	wantNumber = "write a number, such as 6 or 1.5"
+	wantBool   = "write true or false"
+)
+
 var (
 	lineNumber = regexp.MustCompile(`line \d+: `)
 	// The library speaks of Go types, and quotes values, which may be secrets.
@@ -105,9 +110,9 @@ var (
 		{regexp.MustCompile(`^yaml: (unmarshal errors:\n  )?`), ""},
 		{regexp.MustCompile(`field (.+) not found in type \S+`), `there is no setting "$1" here: docs/configuration.md lists them, all in lower case`},
 		{regexp.MustCompile(`cannot unmarshal .* into \[\]\S+`), "write a list, such as [a, b]"},
-		{regexp.MustCompile(`cannot unmarshal .* into time\.Duration`), "write a time with its unit, such as 90s, 5m or 720h"},
-		{regexp.MustCompile(`cannot unmarshal .* into (int|float)\d*`), "write a number, such as 6 or 1.5"},
-		{regexp.MustCompile(`cannot unmarshal .* into bool`), "write true or false"},
+		{regexp.MustCompile(`cannot unmarshal .* into time\.Duration`), wantTime},
+		{regexp.MustCompile(`cannot unmarshal .* into (int|float)\d*`), wantNumber},
+		{regexp.MustCompile(`cannot unmarshal .* into bool`), wantBool},
 		{regexp.MustCompile(`cannot unmarshal .* into (map\S+|\S+\.(Config|Log))`), "write indented lines of key: value"},
 		{regexp.MustCompile(`cannot unmarshal .* into \S+`), "write one value"},
 		{regexp.MustCompile(`found character that cannot start any token`), "indent with spaces, not tabs, and quote a value that begins with @, ` or %"},
