@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -30,6 +31,13 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 	setIfGiven(&cfg.Detection.Method, c.Method)
 }
 
+func (c *analyzeCommand) check(config.Config) error {
+	if c.JSON && c.toStdout() {
+		return errors.New("--json and --html - both want standard output: give --html a file")
+	}
+	return errors.Join(c.checkZone(), c.checkHTML())
+}
+
 func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	input, err := c.open(ctx, s)
 	if err != nil {
@@ -41,12 +49,15 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	if err := c.writeHTML(); err != nil {
+	if err := c.writeHTML(s.Stdout); err != nil {
 		return err
 	}
 	if input.samples != nil && report.Samples == 0 {
 		fmt.Fprintf(s.Stderr, "no sample is from the time of the tasks, %s to %s: if the logs' stamps are not in %s, give --zone\n",
 			report.From.UTC().Format(time.RFC3339), report.To.UTC().Format(time.RFC3339), input.zone)
+	}
+	if c.toStdout() {
+		return nil
 	}
 	if c.JSON {
 		return writeReportJSON(s.Stdout, report, s.cfg.Detection.Method, input.Skipped())

@@ -30,6 +30,8 @@ type commandLine struct {
 	Cluster string   `placeholder:"NAME" help:"The Hadoop cluster's name, which is part of its topics' and indices' names."`
 	Brokers []string `placeholder:"HOST:PORT" help:"Kafka's brokers."`
 
+	PrintVersion kong.VersionFlag `name:"version" help:"Print the version."`
+
 	Analyze analyzeCommand `cmd:"" help:"Judge recorded logs, with no Kafka."`
 	Demo    demoCommand    `cmd:"" help:"Play a real recording through the whole pipeline, with nothing to set up."`
 	Ship    shipCommand    `cmd:"" help:"On each node: publish task events from YARN's container logs, and host samples."`
@@ -51,6 +53,9 @@ type session struct {
 // overrider is a command with flags that stand for settings.
 type overrider interface{ override(*config.Config) }
 
+// checker is a command that can tell, before it runs, that its flags cannot work.
+type checker interface{ check(config.Config) error }
+
 // Exit codes.
 const (
 	exitFailed = 1
@@ -66,7 +71,7 @@ func Run(ctx context.Context, args []string, p Process) int {
 		kong.Description("Laggard names the slow nodes of a Hadoop cluster, and what slows them."),
 		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.Vars{"roles": strings.Join(server.Roles(), ", ")},
+		kong.Vars{"roles": strings.Join(server.Roles(), ", "), "version": versionLine()},
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -80,12 +85,16 @@ func Run(ctx context.Context, args []string, p Process) int {
 		return exitUsage
 	}
 	cfg, err := line.load(p.Environ, parsed)
+	log := cfg.Log.Logger(p.Stderr)
+	for _, name := range config.UnknownVariables(p.Environ) {
+		log.Warn("this variable is no setting, and is ignored: see docs/configuration.md", "name", name)
+	}
 	if err != nil {
 		p.complain(err)
 		return exitUsage
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
-	switch err := parsed.Run(&session{Process: p, cfg: cfg, log: cfg.Log.Logger(p.Stderr)}); {
+	switch err := parsed.Run(&session{Process: p, cfg: cfg, log: log}); {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
@@ -105,8 +114,15 @@ func (l *commandLine) load(environ []string, parsed *kong.Context) (config.Confi
 	if len(l.Brokers) > 0 {
 		cfg.Kafka.Brokers = l.Brokers
 	}
-	if command, ok := parsed.Selected().Target.Addr().Interface().(overrider); ok {
+	selected := parsed.Selected().Target.Addr().Interface()
+	if command, ok := selected.(overrider); ok {
 		command.override(&cfg)
+	}
+	// The flags come first, so that a mistake in one is not laid to the section that it overrides.
+	if command, ok := selected.(checker); ok {
+		if err := command.check(cfg); err != nil {
+			return cfg, err
+		}
 	}
 	return cfg, cfg.Validate()
 }

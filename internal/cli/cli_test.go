@@ -60,6 +60,44 @@ func TestAnalyzeWritesAPageAndKeepsADrainedHostsIncident(t *testing.T) {
 	assert.Contains(t, string(html), "drained runs tasks")
 }
 
+func TestHTMLReplacesAPageButNoOtherFile(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "report")
+	for range 2 {
+		code, _, stderr := laggard(t, taskTable("d"), "analyze", "--html", page, "-")
+		require.Zero(t, code, stderr)
+	}
+	require.NoError(t, os.WriteFile(page, []byte("a log"), 0o600))
+	code, _, stderr := laggard(t, taskTable("d"), "analyze", "--html", page, "-")
+	assert.Equal(t, exitUsage, code)
+	assert.Contains(t, stderr, "is no HTML page")
+	kept, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Equal(t, "a log", string(kept))
+}
+
+func TestADashPrintsThePageAndNothingElse(t *testing.T) {
+	t.Chdir(t.TempDir())
+	code, stdout, stderr := laggard(t, taskTable("d"), "analyze", "--html", "-", "-")
+	require.Zero(t, code, stderr)
+	assert.Regexp(t, `(?is)^<!doctype html.*d runs tasks.*</html>\s*$`, stdout)
+	assert.NoFileExists(t, "-")
+}
+
+func TestTheVersionIsAFlagAndACommand(t *testing.T) {
+	for _, arg := range []string{"--version", "version"} {
+		code, stdout, stderr := laggard(t, "", arg)
+		assert.Zero(t, code, stderr)
+		assert.Regexp(t, `^laggard unversioned \(go.*\)\n$`, stdout)
+	}
+}
+
+func TestAMisspeltVariableIsAWarningWithoutItsValue(t *testing.T) {
+	var stdout, stderr strings.Builder
+	assert.Zero(t, Run(t.Context(), []string{"version"}, Process{Stdout: &stdout, Stderr: &stderr, Environ: []string{"LAGGARD_KAFKA_PASSWORD=hunter2"}}))
+	assert.Regexp(t, `WARN .* name=LAGGARD_KAFKA_PASSWORD\n$`, stderr.String())
+	assert.NotContains(t, stdout.String()+stderr.String(), "hunter2")
+}
+
 func TestAHostsNameCannotDriveTheTerminal(t *testing.T) {
 	_, stdout, stderr := laggard(t, taskTable("d\x1b[2j"), "analyze", "-")
 	assert.NotEmpty(t, stdout+stderr)
@@ -92,9 +130,16 @@ func TestAFailureSaysWhatIsWrong(t *testing.T) {
 		{[]string{"analyze", "missing.log"}, exitFailed, "missing.log"},
 		{[]string{"analyze", notes}, exitFailed, "notes.txt"},
 		{[]string{"analyze", "--method", "best", notes}, exitUsage, `method "best": use default or paper`},
-		{[]string{"analyze", "--zone", "Mars", notes}, exitUsage, `zone "Mars"`},
+		{[]string{"analyze", "--zone", "Mars", notes}, exitUsage, `laggard: --zone "Mars": use a name`},
+		{[]string{"replay", "--zone", "Mars", notes}, exitUsage, `laggard: --zone "Mars": use a name`},
+		{[]string{"analyze", "--json", "--html", "-", notes}, exitUsage, "both want standard output"},
+		{[]string{"replay", "--speed=-1", notes}, exitUsage, "speed -1: use a factor"},
+		{[]string{"demo", "--speed=-1"}, exitUsage, "speed -1: use a factor"},
+		{[]string{"serve", "--roles", "foo"}, exitUsage, `there is no role "foo"`},
+		{[]string{"status", "--url", "ftp://"}, exitUsage, "is not a URL"},
+		{[]string{"status", "--set", "http.listen="}, exitUsage, "give --url"},
 		{[]string{"analyse"}, exitUsage, `did you mean "analyze"`},
-		{[]string{"serve", "--brokers", "127.0.0.1:1", "--roles", "sink"}, exitFailed, "needs the setting elasticsearch.addresses"},
+		{[]string{"serve", "--roles", "sink"}, exitUsage, "needs the setting elasticsearch.addresses"},
 	} {
 		code, stdout, stderr := laggard(t, "", c.args...)
 		assert.Equal(t, c.code, code, c.args)

@@ -7,12 +7,15 @@ import (
 
 	"golang.org/x/term"
 
+	"laggard/internal/config"
 	"laggard/internal/demo"
 )
 
 type demoCommand struct {
-	Speed float64 `default:"10" help:"How many times faster than life to play; 0 is as fast as Kafka takes it."`
+	speedFlag
 }
+
+func (c *demoCommand) check(config.Config) error { return c.pace().Validate() }
 
 func (c *demoCommand) Run(ctx context.Context, s *session) error {
 	// The story on standard output is the point, so the log keeps to trouble.

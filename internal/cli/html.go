@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 
 	"laggard/internal/analysis"
@@ -12,7 +13,7 @@ import (
 
 // htmlFlag writes an analysis as the page, in one file.
 type htmlFlag struct {
-	HTML string `name:"html" placeholder:"FILE" help:"Also write the heat map, incidents and charts as one self-contained page."`
+	HTML string `name:"html" placeholder:"FILE" help:"Also write the heat map, incidents and charts as one self-contained page. With -, print it in place of the table."`
 
 	store *web.Store
 }
@@ -26,13 +27,22 @@ func (f *htmlFlag) watchers(cluster topics.Cluster) []analysis.Watcher {
 	return []analysis.Watcher{f.store}
 }
 
-// writeHTML never replaces a file that is no page: `--html *.log` would cost the first log.
-func (f *htmlFlag) writeHTML() error {
-	if f.HTML == "" {
-		return nil
-	}
-	if holdsOtherData(f.HTML) {
+func (f *htmlFlag) toStdout() bool { return f.HTML == "-" }
+
+// checkHTML refuses to replace a file that is no page: `--html *.log` would cost the first log.
+func (f *htmlFlag) checkHTML() error {
+	if !f.toStdout() && holdsOtherData(f.HTML) {
 		return fmt.Errorf("--html: %s exists and is no HTML page: name another file, such as report.html", f.HTML)
+	}
+	return nil
+}
+
+func (f *htmlFlag) writeHTML(stdout io.Writer) error {
+	switch {
+	case f.HTML == "":
+		return nil
+	case f.toStdout():
+		return f.store.WriteHTML(stdout)
 	}
 	var page bytes.Buffer
 	if err := f.store.WriteHTML(&page); err != nil {

@@ -24,6 +24,13 @@ type recordingFlags struct {
 
 func (f *recordingFlags) override(cfg *config.Config) { setIfGiven(&cfg.Shipper.Zone, f.Zone) }
 
+func (f *recordingFlags) checkZone() error {
+	if _, err := time.LoadLocation(f.Zone); err != nil {
+		return fmt.Errorf("--zone %q: use a name such as UTC or Europe/Berlin", f.Zone)
+	}
+	return nil
+}
+
 // recording is recorded input, opened.
 type recording struct {
 	*archive.Archive

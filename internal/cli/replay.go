@@ -2,22 +2,23 @@ package cli
 
 import (
 	"context"
+	"errors"
 
+	"laggard/internal/config"
 	"laggard/internal/server"
 	"laggard/shippers/replay"
 )
 
 type replayCommand struct {
 	recordingFlags
-	Speed float64 `default:"10" help:"How many times faster than life to play; 0 is as fast as Kafka takes it."`
+	speedFlag
+}
+
+func (c *replayCommand) check(config.Config) error {
+	return errors.Join(c.checkZone(), c.pace().Validate())
 }
 
 func (c *replayCommand) Run(ctx context.Context, s *session) error {
-	pace := replay.DefaultConfig()
-	pace.Speed = c.Speed
-	if err := pace.Validate(); err != nil {
-		return err
-	}
 	input, err := c.open(ctx, s)
 	if err != nil {
 		return err
@@ -28,5 +29,5 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	if err := server.CreateTopics(ctx, s.cfg, b, s.log); err != nil {
 		return err
 	}
-	return replay.Run(ctx, pace, s.cfg.Cluster, b, input.Events(), input.samples, s.log)
+	return replay.Run(ctx, c.pace(), s.cfg.Cluster, b, input.Events(), input.samples, s.log)
 }

@@ -23,6 +23,8 @@ func (c *serveCommand) override(cfg *config.Config) {
 	}
 }
 
+func (c *serveCommand) check(cfg config.Config) error { return server.CheckRoles(cfg, c.Roles) }
+
 func (c *serveCommand) Run(ctx context.Context, s *session) error {
 	if len(s.cfg.Kafka.Brokers) == 0 {
 		embedded, err := broker.Start(s.cfg.Embedded)

@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
+	"laggard/internal/config"
 	"laggard/internal/terminal"
 	"laggard/internal/web"
 	"laggard/topics"
@@ -18,23 +21,35 @@ import (
 // listedNodes is how many nodes the table holds, unless more are faulty.
 const listedNodes = 20
 
+var errNoURL = errors.New("the address is not a URL such as http://laggard-1:9480")
+
 type statusCommand struct {
 	URL  string `placeholder:"URL" help:"The server's page. The default follows from http.listen."`
 	All  bool   `help:"List every node, and not only the worst."`
 	JSON bool   `help:"Print one JSON object instead of a table."`
 }
 
-func (c *statusCommand) Run(ctx context.Context, s *session) error {
-	address := c.URL
-	if address == "" {
-		if address = s.cfg.HTTP.Listen; address == "" {
-			return errors.New("http.listen is empty, so this host serves no page: give --url")
-		}
-	}
+func (c *statusCommand) address(cfg config.Config) string {
+	address := cmp.Or(c.URL, cfg.HTTP.Listen)
 	if !strings.Contains(address, "://") {
-		address = "http://" + address
+		return "http://" + address
 	}
-	status, err := fetchStatus(ctx, address)
+	return address
+}
+
+func (c *statusCommand) check(cfg config.Config) error {
+	if c.URL == "" && cfg.HTTP.Listen == "" {
+		return errors.New("http.listen is empty, so this host serves no page: give --url")
+	}
+	// The address may hold a password, so it is not quoted.
+	if u, err := url.Parse(c.address(cfg)); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return errNoURL
+	}
+	return nil
+}
+
+func (c *statusCommand) Run(ctx context.Context, s *session) error {
+	status, err := fetchStatus(ctx, c.address(s.cfg))
 	if err != nil {
 		return fmt.Errorf("%w\nis `laggard serve` running there, with the role page? If it is elsewhere, give --url", err)
 	}
@@ -51,7 +66,7 @@ func fetchStatus(ctx context.Context, address string) (status web.Status, err er
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(address, "/")+web.StatusPath, nil)
 	if err != nil {
-		return status, errors.New("the address is not a URL such as http://laggard-1:9480")
+		return status, errNoURL
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

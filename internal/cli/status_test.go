@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -50,17 +48,4 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(status(0, "--json")), &printed))
 	assert.Equal(t, held, printed)
 	assert.Contains(t, status(exitFailed, "--url", server.URL+"/elsewhere"), "404 Not Found")
-}
-
-func TestHTMLReplacesAPageButNoOtherFile(t *testing.T) {
-	t.Parallel()
-	flag := htmlFlag{HTML: filepath.Join(t.TempDir(), "report")}
-	require.Len(t, flag.watchers("prod"), 1)
-	require.NoError(t, flag.writeHTML())
-	require.NoError(t, flag.writeHTML())
-	require.NoError(t, os.WriteFile(flag.HTML, []byte("a log"), 0o600))
-	require.ErrorContains(t, flag.writeHTML(), "is no HTML page")
-	kept, err := os.ReadFile(flag.HTML)
-	require.NoError(t, err)
-	assert.Equal(t, "a log", string(kept))
 }

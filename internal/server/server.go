@@ -79,6 +79,12 @@ func Roles() (names []string) {
 	return names
 }
 
+// CheckRoles reports a name that is no role's, or whose role lacks its setting.
+func CheckRoles(cfg config.Config, names []string) error {
+	_, err := choose(roles(cfg, nil, nil), names, slog.New(slog.DiscardHandler))
+	return err
+}
+
 // Run creates the missing topics and runs the named roles until ctx ends or one
 // of them fails. With no names it runs each role that is configured.
 func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log *slog.Logger) error {
