@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"laggard/internal/jsonerr"
 	"laggard/internal/trust"
 	"laggard/topics"
 )
@@ -107,7 +108,7 @@ func outcome(response *http.Response) error {
 		} `json:"errors"`
 	}
 	if err := json.UnmarshalRead(response.Body, &answer); err != nil {
-		return fmt.Errorf("the answer is not Kibana's: check url: %w", err)
+		return fmt.Errorf("the answer is not Kibana's: check url: %w", jsonerr.Plain(err))
 	}
 	if answer.Success {
 		return nil

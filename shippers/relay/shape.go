@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"laggard/internal/jsonerr"
 	"laggard/topics"
 )
 
@@ -52,7 +53,7 @@ func unmarshal(value []byte, into any) error {
 		return fmt.Errorf("%s cannot be a %s", strings.ToLower(wrong.Field), wrong.Value)
 	}
 	if err != nil {
-		return fmt.Errorf("not a Beats or Logstash JSON record (Logstash's Kafka output needs codec => json): %w", err)
+		return fmt.Errorf("not a Beats or Logstash JSON record (Logstash's Kafka output needs codec => json): %w", jsonerr.Plain(err))
 	}
 	return nil
 }

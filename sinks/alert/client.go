@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"laggard/internal/jsonerr"
 	"laggard/internal/trust"
 )
 
@@ -63,7 +64,7 @@ func (c *client) get(ctx context.Context, address string, answer any) error {
 	}
 	defer response.Body.Close()
 	if err := json.NewDecoder(response.Body).Decode(answer); err != nil {
-		return fmt.Errorf("the answer is not an Alertmanager's: %w", err)
+		return fmt.Errorf("the answer is not an Alertmanager's: %w", jsonerr.Plain(err))
 	}
 	return nil
 }

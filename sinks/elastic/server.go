@@ -12,6 +12,7 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/go-json-experiment/json"
 
+	"laggard/internal/jsonerr"
 	"laggard/internal/trust"
 )
 
@@ -69,7 +70,7 @@ func (s *server) do(ctx context.Context, request esapi.Request, answer any) erro
 		return &statusError{response.StatusCode, string(text)}
 	}
 	if err := json.UnmarshalRead(response.Body, answer); err != nil {
-		return fmt.Errorf("the answer is not a search server's: %w", err)
+		return fmt.Errorf("the answer is not a search server's: %w", jsonerr.Plain(err))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"laggard/internal/jsonerr"
 	"laggard/shippers/archive/text"
 )
 
@@ -21,7 +22,7 @@ func (d *damage) note(lines *text.Lines, err error) bool {
 		return true
 	}
 	if d.lines++; d.lines == 1 {
-		d.first = fmt.Sprintf("line %d: %v", lines.Number, err)
+		d.first = fmt.Sprintf("line %d: %v", lines.Number, jsonerr.Plain(err))
 	}
 	return false
 }
