@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"laggard/internal/analysis"
 	"laggard/internal/config"
 	"laggard/internal/terminal"
+	"laggard/internal/web"
 	"laggard/shippers/archive"
 	"laggard/topics"
 )
@@ -107,17 +107,10 @@ type nodeJSON struct {
 	Attempts analysis.Attempts `json:"attempts"`
 }
 
+// incidentJSON has no outcome while it is open, where the API has an empty one.
 type incidentJSON struct {
-	ID         string        `json:"id"`
-	Host       string        `json:"host"`
-	Kind       topics.State  `json:"kind"`
-	DetectedAt time.Time     `json:"detected_at"`
-	ResolvedAt *time.Time    `json:"resolved_at"`
-	Slowdown   float64       `json:"slowdown"`
-	Cause      topics.Cause  `json:"cause"`
-	Reason     string        `json:"reason"`
-	Advice     string        `json:"advice"`
-	Outcome    topics.Change `json:"outcome,omitempty"`
+	web.Account
+	Outcome topics.Change `json:"outcome,omitempty"`
 }
 
 type skipJSON struct {
@@ -131,11 +124,8 @@ func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, 
 		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
 	}
 	for _, i := range report.Incidents {
-		incident := incidentJSON{i.ID, i.Host, i.Kind, i.DetectedAt.UTC(), nil, math.Round(i.Slowdown*100) / 100, i.Cause, i.Reason, i.Advice, ""}
-		if !i.ResolvedAt.IsZero() {
-			incident.ResolvedAt, incident.Outcome = new(i.ResolvedAt.UTC()), i.Change
-		}
-		out.Incidents = append(out.Incidents, incident)
+		incident := web.IncidentOf(i)
+		out.Incidents = append(out.Incidents, incidentJSON{incident.Account, incident.Outcome})
 	}
 	for _, skip := range skipped {
 		out.Skipped = append(out.Skipped, skipJSON(skip))

@@ -5,13 +5,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"laggard/internal/analysis"
+	"laggard/topics"
 )
 
 func laggard(t *testing.T, stdin string, args ...string) (code int, stdout, stderr string) {
@@ -47,6 +53,27 @@ func TestAnalyzePrintsJSON(t *testing.T) {
 	assert.Subset(t, got.Incidents[0], map[string]any{"host": "d", "kind": "slow", "resolved_at": nil, "cause": "unknown"})
 	assert.Regexp(t, `^2023-11-14T22:1\d:\d\dZ$`, got.Incidents[0]["detected_at"])
 	assert.InDelta(t, 3, got.Incidents[0]["slowdown"], 0.6)
+	assert.Equal(t, []string{"advice", "cause", "detected_at", "host", "id", "kind", "reason", "resolved_at", "slowdown"}, slices.Sorted(maps.Keys(got.Incidents[0])))
+}
+
+func TestAResolvedIncidentIsShownInThePastAndKeepsItsReason(t *testing.T) {
+	report := analysis.Report{Incidents: []topics.Incident{{
+		Host: "d", Kind: topics.Slow, Cause: topics.CauseUnknown, Change: topics.Resolved,
+		DetectedAt: time.Unix(0, 0), ResolvedAt: time.Unix(60, 0), Reason: "d runs tasks 3.0x slower than 3 peers",
+	}}}
+	var table, object strings.Builder
+	require.NoError(t, writeReport(&table, report, time.UTC))
+	assert.Contains(t, table.String(), "d was slow, cause unknown, from 1970-01-01 00:00:00 UTC for 1m0s\n  d ran tasks 3.0x slower than 3 peers\n")
+	require.NoError(t, writeReportJSON(&object, report, topics.Default, nil))
+	assert.Regexp(t, `(?s)"resolved_at": "1970-01-01T00:01:00Z".*"reason": "d runs tasks.*"outcome": "resolved"`, object.String())
+}
+
+func TestABadSampleIsNotToldInGosTerms(t *testing.T) {
+	samples := filepath.Join(t.TempDir(), "samples.jsonl")
+	require.NoError(t, os.WriteFile(samples, []byte("[1]\n"), 0o600))
+	code, _, stderr := laggard(t, taskTable("d"), "analyze", "--samples", samples, "-")
+	assert.Equal(t, exitFailed, code)
+	assert.Regexp(t, `line 1 is neither a sample record .*counters: it is JSON of another shape\n$`, stderr)
 }
 
 func TestAnalyzeWritesAPageAndKeepsADrainedHostsIncident(t *testing.T) {

@@ -24,7 +24,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 			Freshness: web.Freshness{Data: "idle", Notice: "No verdict for 3 hours."},
 		},
 		Nodes:     []web.Node{{Host: "w\x1b[2J", State: topics.Slow, Slowdown: 2.4}},
-		Incidents: []web.Incident{{Host: "w\x1b[2J", Kind: topics.Slow, Cause: topics.CauseIO, Reason: "disk sdb is busy", Advice: "Check the disk."}},
+		Incidents: []web.Incident{{Account: web.Account{Host: "w\x1b[2J", Kind: topics.Slow, Cause: topics.CauseIO, Reason: "disk sdb is busy", Advice: "Check the disk."}}},
 	}
 	for i := range 29 {
 		held.Nodes = append(held.Nodes, web.Node{Host: fmt.Sprint("w", i), State: topics.Healthy})

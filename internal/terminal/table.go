@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"laggard/internal/tense"
 	"laggard/topics"
 )
 
@@ -35,10 +36,11 @@ func Slowdown(factor float64) string {
 // Incidents writes each incident as a heading and its sentence.
 func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
 	for _, i := range incidents {
-		span := "from " + i.DetectedAt.In(zone).Format(time.DateTime+" MST") + ", still open"
+		verb, span := "is", ", still open"
 		if !i.ResolvedAt.IsZero() {
-			span = fmt.Sprintf("from %s for %v", i.DetectedAt.In(zone).Format(time.DateTime+" MST"), i.ResolvedAt.Sub(i.DetectedAt))
+			verb, span = "was", fmt.Sprintf(" for %v", i.ResolvedAt.Sub(i.DetectedAt))
 		}
-		fmt.Fprintf(w, "\n%s is %s, cause %s, %s\n  %s\n", Safe(i.Host), i.Kind, i.Cause, span, Safe(i.Reason))
+		fmt.Fprintf(w, "\n%s %s %s, cause %s, from %s%s\n  %s\n",
+			Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(time.DateTime+" MST"), span, Safe(tense.Sentence(i)))
 	}
 }

@@ -66,6 +66,6 @@ func (s *Store) heatMap(want selection, fresh Freshness) heatMap {
 		h.Nodes = append(h.Nodes, s.row(n))
 	}
 	incidents := s.incidents.list(func(i *topics.Incident) bool { return strings.Contains(i.Host, match) })
-	h.MatchedIncidents, h.Incidents = len(incidents), incidents[:min(want.incidents, len(incidents))]
+	h.MatchedIncidents, h.Incidents = len(incidents), incidentsOf(incidents[:min(want.incidents, len(incidents))])
 	return h
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"laggard/internal/tense"
 	"laggard/topics"
 )
 
@@ -37,25 +38,44 @@ func (all incidents) add(i topics.Incident) {
 	all[i.Host] = list
 }
 
+// Account is what both the API and `laggard analyze --json` say of an incident.
+type Account struct {
+	ID         string       `json:"id"`
+	Host       string       `json:"host"`
+	Kind       topics.State `json:"kind"`
+	DetectedAt time.Time    `json:"detected_at"`
+	ResolvedAt *time.Time   `json:"resolved_at"`
+	Slowdown   float64      `json:"slowdown"`
+	Cause      topics.Cause `json:"cause"`
+	Reason     string       `json:"reason"`
+	Advice     string       `json:"advice"`
+}
+
 // Incident is an incident in the API.
 type Incident struct {
-	ID       string          `json:"id"`
-	Host     string          `json:"host"`
+	Account
 	Rack     string          `json:"rack"`
-	Kind     topics.State    `json:"kind"`
 	Severity topics.Severity `json:"severity"`
 	// Outcome is resolved or withdrawn, and empty while the incident is open.
-	Outcome    topics.Change `json:"outcome"`
-	DetectedAt time.Time     `json:"detected_at"`
-	ResolvedAt *time.Time    `json:"resolved_at"`
-	Slowdown   float64       `json:"slowdown"`
-	Cause      topics.Cause  `json:"cause"`
-	Reason     string        `json:"reason"`
-	Advice     string        `json:"advice"`
+	Outcome topics.Change `json:"outcome"`
+	// Summary is Reason, in the past tense once the node has recovered.
+	Summary string `json:"summary"`
+}
+
+// IncidentOf returns an incident's record as the API gives it.
+func IncidentOf(i topics.Incident) Incident {
+	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: tense.Sentence(i), Account: Account{
+		ID: i.ID, Host: i.Host, Kind: i.Kind, DetectedAt: i.DetectedAt.UTC(),
+		Slowdown: rounded(i.Slowdown), Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
+	}}
+	if i.Change.Ends() {
+		out.Outcome, out.ResolvedAt = i.Change, new(i.ResolvedAt.UTC())
+	}
+	return out
 }
 
 // list returns the incidents that pass: open before ended, then the critical, then the newest.
-func (all incidents) list(pass func(*topics.Incident) bool) []Incident {
+func (all incidents) list(pass func(*topics.Incident) bool) []*topics.Incident {
 	var chosen []*topics.Incident
 	for _, list := range all {
 		for j := range list {
@@ -67,15 +87,13 @@ func (all incidents) list(pass func(*topics.Incident) bool) []Incident {
 	slices.SortFunc(chosen, func(a, b *topics.Incident) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), b.DetectedAt.Compare(a.DetectedAt), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
 	})
+	return chosen
+}
+
+func incidentsOf(chosen []*topics.Incident) []Incident {
 	out := make([]Incident, len(chosen))
 	for j, i := range chosen {
-		out[j] = Incident{
-			ID: i.ID, Host: i.Host, Rack: i.Rack, Kind: i.Kind, Severity: i.Severity(), DetectedAt: i.DetectedAt.UTC(),
-			Slowdown: rounded(i.Slowdown), Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
-		}
-		if i.Change.Ends() {
-			out[j].Outcome, out[j].ResolvedAt = i.Change, new(i.ResolvedAt.UTC())
-		}
+		out[j] = IncidentOf(*i)
 	}
 	return out
 }

@@ -42,6 +42,19 @@ func route(mux *http.ServeMux, s *Store, fresh func() Freshness) {
 		}
 		answer(w, http.StatusOK, c)
 	})
+	for _, rest := range []string{"/api", "/api/"} {
+		mux.HandleFunc(rest, func(w http.ResponseWriter, r *http.Request) { refuse(mux, w, r) })
+	}
+}
+
+// refuse stands in for the mux's own 404 and 405, which are plain text.
+func refuse(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	if _, asGet := mux.Handler(&http.Request{Method: http.MethodGet, URL: r.URL}); asGet != r.Pattern {
+		w.Header().Set("Allow", "GET, HEAD")
+		answer(w, http.StatusMethodNotAllowed, problem{"the API is read-only: use GET"})
+		return
+	}
+	answer(w, http.StatusNotFound, problem{"there is no such route: /api/v1/ has status, heatmap and node"})
 }
 
 type problem struct {

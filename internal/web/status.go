@@ -135,7 +135,7 @@ func (s *Store) status(fresh Freshness) Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.rank()
-	status := Status{s.summary(r, fresh), make([]Node, len(r.nodes)), s.incidents.list(isOpen)}
+	status := Status{s.summary(r, fresh), make([]Node, len(r.nodes)), incidentsOf(s.incidents.list(isOpen))}
 	for i, n := range r.nodes {
 		status.Nodes[i] = s.describe(n)
 	}

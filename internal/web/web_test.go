@@ -89,6 +89,39 @@ func TestEveryInstanceShowsTheWholeClusterFromBeforeItsStart(t *testing.T) {
 	}
 }
 
+func TestARequestForNoRouteIsRefusedInJSON(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	route(mux, NewStore(cluster, time.Hour), func() Freshness { return Freshness{} })
+	for request, code := range map[string]int{"GET /api": 404, "GET /api/v1/nodes": 404, "POST /api/v2/status": 404, "POST /api/v1/status": 405} {
+		method, path, _ := strings.Cut(request, " ")
+		w := httptest.NewRecorder()
+		mux.ServeHTTP(w, httptest.NewRequest(method, path, nil))
+		assert.Equal(t, code, w.Code, request)
+		assert.Equal(t, "application/json", w.Header().Get("Content-Type"), request)
+		assert.Regexp(t, `^\{"error":".+"\}\n$`, w.Body.String(), request)
+	}
+}
+
+func TestAnIncidentHasEveryFieldOpenOrResolved(t *testing.T) {
+	t.Parallel()
+	i := topics.Incident{
+		ID: "1", Host: "w", Rack: "/r", Kind: topics.Slow, Change: topics.Opened, DetectedAt: time.Unix(0, 0),
+		Slowdown: 2.004, Cause: topics.CauseIO, Reason: "disk a is 9% busy", Advice: "Look.",
+	}
+	const same = `{"id":"1","host":"w","rack":"/r","kind":"slow","severity":"warning","detected_at":"1970-01-01T00:00:00Z",
+		"slowdown":2,"cause":"io","reason":"disk a is 9% busy","advice":"Look.",`
+	for _, rest := range []string{
+		`"outcome":"","resolved_at":null,"summary":"disk a is 9% busy"}`,
+		`"outcome":"resolved","resolved_at":"1970-01-01T00:01:00Z","summary":"disk a was 9% busy"}`,
+	} {
+		got, err := json.Marshal(IncidentOf(i))
+		require.NoError(t, err)
+		assert.JSONEq(t, same+rest, string(got))
+		i.Change, i.ResolvedAt = topics.Resolved, time.Unix(60, 0)
+	}
+}
+
 func TestALargeClustersSamplesAreMostlySkippedUndecoded(t *testing.T) {
 	t.Parallel()
 	s := NewStore(cluster, time.Hour)

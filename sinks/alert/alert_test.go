@@ -70,6 +70,16 @@ func bookAt(opened time.Time) *book {
 
 var worker = subject{"w1", topics.Slow}
 
+func TestARecoverysSummaryIsInThePast(t *testing.T) {
+	for change, want := range map[topics.Change]string{
+		topics.Resolved:  "Recovered: w ran tasks 2.0x slower",
+		topics.Withdrawn: "Withdrawn, not recovered: w runs tasks 2.0x slower",
+	} {
+		ended := alert{}.follow(topics.Incident{ID: "1", Change: change, Reason: "w runs tasks 2.0x slower"}, time.Now(), Timing{})
+		assert.Equal(t, want, ended.notice("prod").Annotations.Summary)
+	}
+}
+
 func TestPhasesOverTime(t *testing.T) {
 	t.Parallel()
 	first, second := life("w1", minute(0), topics.Resolved), life("w1", minute(4), topics.Resolved)

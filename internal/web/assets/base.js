@@ -6,7 +6,7 @@
  * @typedef {{from: string, step_seconds: number, columns: number}} Axis
  * @typedef {{host: string, state: State, slowdown: number, peers: number, group: string, fallback: boolean, marks: string}} Row
  * @typedef {{host: string, rack: string, kind: State, outcome: ""|"resolved"|"withdrawn", detected_at: string,
- *   resolved_at: ?string, cause: string, reason: string, advice: string}} Incident
+ *   resolved_at: ?string, cause: string, summary: string, advice: string}} Incident
  * @typedef {Axis & {cluster: string, data: string, notice: string, judged_at: ?string, states: Record<State, number>,
  *   open_incidents: number, full?: boolean, faulty: number[], matched_nodes: number, nodes: Row[],
  *   matched_incidents: number, incidents: Incident[]}} HeatMap

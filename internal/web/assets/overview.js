@@ -101,7 +101,7 @@ function incidentCard(incident) {
   return html("article", {},
     html("div", { class: "bar" }, html("a", { href: linkTo(incident.host) }, incident.host), state),
     quiet(facts.join(" · ")),
-    html("p", {}, incident.reason),
+    html("p", {}, incident.summary),
     incident.advice && !incident.outcome ? html("p", { class: "advice" }, ...withCode(incident.advice)) : "");
 }
 
