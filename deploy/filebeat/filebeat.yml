@@ -17,8 +17,8 @@ filebeat.inputs:
     backoff.max: 1s
     # YARN deletes a log as soon as it is aggregated, so read on to its end.
     close.on_state_change.removed: false
-    clean_removed: false
-    clean_inactive: 24h
+    clean_removed: false # must be off if the setting above is
+    clean_inactive: 24h # must be over ignore_older + check_interval
 
 queue.mem:
   flush.timeout: 500ms
