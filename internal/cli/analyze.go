@@ -22,8 +22,8 @@ import (
 type analyzeCommand struct {
 	recordingFlags
 	htmlFlag
-	Method string `placeholder:"METHOD" help:"default, or paper for the paper's rule as printed."`
-	JSON   bool   `help:"Print one JSON object instead of a table."`
+	methodFlag
+	JSON bool `help:"Print one JSON object instead of a table."`
 }
 
 func (c *analyzeCommand) override(cfg *config.Config) {
@@ -35,7 +35,7 @@ func (c *analyzeCommand) check(config.Config) error {
 	if c.JSON && c.toStdout() {
 		return errors.New("--json and --html - both want standard output: give --html a file")
 	}
-	return errors.Join(c.checkZone(), c.checkHTML())
+	return errors.Join(c.checkZone(), c.checkMethod(), c.checkHTML())
 }
 
 func (c *analyzeCommand) Run(ctx context.Context, s *session) error {

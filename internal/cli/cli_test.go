@@ -156,7 +156,8 @@ func TestAFailureSaysWhatIsWrong(t *testing.T) {
 	}{
 		{[]string{"analyze", "missing.log"}, exitFailed, "missing.log"},
 		{[]string{"analyze", notes}, exitFailed, "notes.txt"},
-		{[]string{"analyze", "--method", "best", notes}, exitUsage, `method "best": use default or paper`},
+		{[]string{"analyze", "--method", "best", notes}, exitUsage, `laggard: --method "best": use default or paper`},
+		{[]string{"serve", "--method", "best"}, exitUsage, `laggard: --method "best"`},
 		{[]string{"analyze", "--zone", "Mars", notes}, exitUsage, `laggard: --zone "Mars": use a name`},
 		{[]string{"replay", "--zone", "Mars", notes}, exitUsage, `laggard: --zone "Mars": use a name`},
 		{[]string{"analyze", "--json", "--html", "-", notes}, exitUsage, "both want standard output"},

@@ -13,7 +13,7 @@ import (
 type serveCommand struct {
 	Roles         []string `placeholder:"ROLE" help:"Run only these of: ${roles}."`
 	Elasticsearch []string `placeholder:"URL" help:"Elasticsearch or OpenSearch, to store the results in."`
-	Method        string   `placeholder:"METHOD" help:"default, or paper for the paper's rule as printed."`
+	methodFlag
 }
 
 func (c *serveCommand) override(cfg *config.Config) {
@@ -23,7 +23,9 @@ func (c *serveCommand) override(cfg *config.Config) {
 	}
 }
 
-func (c *serveCommand) check(cfg config.Config) error { return server.CheckRoles(cfg, c.Roles) }
+func (c *serveCommand) check(cfg config.Config) error {
+	return errors.Join(c.checkMethod(), server.CheckRoles(cfg, c.Roles))
+}
 
 func (c *serveCommand) Run(ctx context.Context, s *session) error {
 	if len(s.cfg.Kafka.Brokers) == 0 {

@@ -27,7 +27,7 @@ func load(t *testing.T, text string, environ []string, assignments ...string) (C
 
 func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	c, err := load(t, "cluster: file\nkafka: {partitions: 2, replicas: 2}\nwindows: {longest_wait: 2m}",
-		[]string{"LAGGARD_KAFKA_PARTITIONS=3", "LAGGARD_KAFKA_REPLICAS=3", "LAGGARD_KAFKA_BROKERS=a:1,b:2"},
+		[]string{"LAGGARD_KAFKA_PARTITIONS=3", "LAGGARD_KAFKA_REPLICAS=3", "LAGGARD_KAFKA_BROKERS=a:1,b:2", "LAGGARD_CLUSTER="},
 		"kafka.replicas=4", "shipper.log_dirs=[/a, /b]", "http.listen=")
 	require.NoError(t, err)
 	assert.Equal(t, topics.Cluster("file"), c.Cluster)
@@ -61,6 +61,10 @@ func TestAMistakeIsNamedAndASecretIsNot(t *testing.T) {
 		"kafka:\n\tpartitions: 2":              "indent with spaces",
 		"windows: {longest_wait: 60}":          "write a time with its unit",
 		"elasticsearch: {password: [hunter2]}": "write one value",
+		"kafka: {partitions: hunter2}":         "write a whole number",
+		"kafka: {tls: true}":                   "write indented lines",
+		"webhook: hunter2":                     "write indented lines",
+		"log: {level: hunter2}":                "write debug, info, warn or error",
 		"cluster: Prod-East":                   "use 1 to 64 lower-case letters",
 		"detection: {min_slowdown: 1}":         "detection: min_slowdown 1: use 1.2 or more",
 		strings.Repeat("#", maxFileBytes+1):    "it is over 4 MiB",

@@ -46,11 +46,11 @@ func wanted(err error) string {
 	case wrong.Type == reflect.TypeFor[time.Duration]():
 		return wantTime
 	case wrong.Type == reflect.TypeFor[slog.Level]():
-		return "write debug, info, warn or error"
+		return wantLevel
 	case wrong.Type.Kind() == reflect.Bool:
 		return wantBool
 	case wrong.Type.Kind() == reflect.Int:
-		return "write a whole number"
+		return wantWhole
 	default:
 		return wantNumber
 	}

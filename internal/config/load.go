@@ -97,6 +97,8 @@ func (c *Config) decode(text []byte) error {
 const (
 	wantTime   = "write a time with its unit, such as 90s, 5m or 720h"
 	wantNumber = "write a number, such as 6 or 1.5"
+	wantWhole  = "write a whole number"
+	wantLevel  = "write debug, info, warn or error"
 	wantBool   = "write true or false"
 )
 
@@ -111,9 +113,11 @@ var (
 		{regexp.MustCompile(`field (.+) not found in type \S+`), `there is no setting "$1" here: docs/configuration.md lists them, all in lower case`},
 		{regexp.MustCompile(`cannot unmarshal .* into \[\]\S+`), "write a list, such as [a, b]"},
 		{regexp.MustCompile(`cannot unmarshal .* into time\.Duration`), wantTime},
-		{regexp.MustCompile(`cannot unmarshal .* into (int|float)\d*`), wantNumber},
+		{regexp.MustCompile(`cannot unmarshal .* into int\d*`), wantWhole},
+		{regexp.MustCompile(`cannot unmarshal .* into float\d*`), wantNumber},
+		{regexp.MustCompile(`slog: level string .*`), wantLevel},
 		{regexp.MustCompile(`cannot unmarshal .* into bool`), wantBool},
-		{regexp.MustCompile(`cannot unmarshal .* into (map\S+|\S+\.(Config|Log))`), "write indented lines of key: value"},
+		{regexp.MustCompile(`cannot unmarshal .* into (map\S+|\S+\.(\w*Config|Log|TLS|SASL))`), "write indented lines of key: value"},
 		{regexp.MustCompile(`cannot unmarshal .* into \S+`), "write one value"},
 		{regexp.MustCompile(`found character that cannot start any token`), "indent with spaces, not tabs, and quote a value that begins with @, ` or %"},
 	}
