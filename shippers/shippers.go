@@ -39,6 +39,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	if err != nil {
 		return err
 	}
+	defer sampler.Close()
 	spool := cfg.spool(cluster)
 	lock := stateLock{stateDir: cfg.StateDir, spoolDir: spool.Dir}
 	defer lock.release()

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"strings"
 
 	"laggard/topics"
@@ -39,7 +38,7 @@ func (s *Sampler) cgroupCPU(machine topics.CPU, cores float64) topics.CPU {
 
 func (s *Sampler) cgroupMemory(limit int64) topics.Memory {
 	c := s.cgroup
-	stat, total := readAll(c.memory.file("memory.stat")), c.pick("total_", "")
+	stat, total := s.files.read(c.memory.file("memory.stat")), c.pick("total_", "")
 	m := s.paging(stat, total)
 	charged := number(c.memory.read(c.pick("memory.usage_in_bytes", "memory.current")))
 	cache := sum(field(stat, total+"active_file"), field(stat, total+"inactive_file"))
@@ -68,11 +67,10 @@ func flows() [4]flow {
 // Under a limit, a disk is as busy as the limit is used; without one it is as
 // busy as all its users make it.
 func (s *Sampler) cgroupDisks() []topics.Disk {
-	devices, _ := s.blocks.ProcDiskstats()
 	files := blockFiles{s.cgroup.v2, map[string]string{}}
 	var disks []topics.Disk
-	for _, d := range devices {
-		id := fmt.Sprintf("%d:%d", d.MajorNumber, d.MinorNumber)
+	for d := range s.devices() {
+		id := d.major + ":" + d.minor
 		var rates [4]topics.Gauge
 		var busy topics.Gauge
 		var used, limited bool
@@ -85,7 +83,7 @@ func (s *Sampler) cgroupDisks() []topics.Disk {
 				busy = part
 			}
 		}
-		disk := topics.Disk{Name: d.DeviceName, Busy: busy} // the device's wait leaves out the time spent throttled
+		disk := topics.Disk{Name: strings.Clone(d.name), Busy: busy} // the device's wait leaves out the time spent throttled
 		if !limited {
 			if !used || !s.isRealDisk(d) {
 				continue

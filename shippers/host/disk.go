@@ -1,21 +1,42 @@
 package host
 
 import (
+	"iter"
 	"strings"
-
-	"github.com/prometheus/procfs/blockdevice"
 
 	"laggard/topics"
 )
 
 const sectorBytes = 512 // in /proc/diskstats, whatever the device's own size
 
-// disks does not use gopsutil, which looks up every device's serial number on
-// every call.
-func (s *Sampler) disks() []topics.Disk {
-	devices, _ := s.blocks.ProcDiskstats()
-	var disks []topics.Disk
-	for _, d := range devices {
+// A device is a line of /proc/diskstats. Times are in milliseconds.
+type device struct {
+	major, minor, name                                  string
+	requests, waited, busy, sectorsRead, sectorsWritten float64
+}
+
+// devices uses neither gopsutil, which looks up every device's serial number on
+// every call, nor procfs, whose fmt.Sscanf is a quarter of a sample's cost.
+func (s *Sampler) devices() iter.Seq[device] {
+	return func(yield func(device) bool) {
+		for line := range strings.Lines(s.files.read(s.proc("diskstats"))) {
+			var fields [14]string // numbered from 1, as in the kernel's procfs-diskstats
+			if !split(line, fields[1:]) {
+				continue
+			}
+			at := func(i int) float64 { return number(fields[i]).Value }
+			if !yield(device{
+				major: fields[1], minor: fields[2], name: fields[3],
+				requests: at(4) + at(8), waited: at(7) + at(11), busy: at(13), sectorsRead: at(6), sectorsWritten: at(10),
+			}) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Sampler) disks() (disks []topics.Disk) {
+	for d := range s.devices() {
 		if s.isRealDisk(d) {
 			disks = append(disks, s.disk(d))
 		}
@@ -23,28 +44,31 @@ func (s *Sampler) disks() []topics.Disk {
 	return disks
 }
 
-func (s *Sampler) disk(d blockdevice.Diskstats) topics.Disk {
-	rate := func(name string, total uint64) topics.Gauge { return s.meter.rate(d.DeviceName, name, count(total)) }
+func (s *Sampler) disk(d device) topics.Disk {
+	name := strings.Clone(d.name) // or each waiting sample would keep the whole file
+	rate := func(counter string, total float64) topics.Gauge {
+		return s.meter.rate(name, counter, topics.Known(total))
+	}
 	return topics.Disk{
-		Name:       d.DeviceName,
-		Busy:       share(rate("busy", d.IOsTotalTicks), topics.Known(1000)),
-		WaitMillis: ratio(rate("waited", d.ReadTicks+d.WriteTicks), rate("requests", d.ReadIOs+d.WriteIOs)),
-		ReadRate:   rate("read", d.ReadSectors*sectorBytes),
-		WriteRate:  rate("written", d.WriteSectors*sectorBytes),
+		Name:       name,
+		Busy:       share(rate("busy", d.busy), topics.Known(1000)),
+		WaitMillis: ratio(rate("waited", d.waited), rate("requests", d.requests)),
+		ReadRate:   rate("read", d.sectorsRead*sectorBytes),
+		WriteRate:  rate("written", d.sectorsWritten*sectorBytes),
 	}
 }
 
 // isRealDisk leaves out drives never used, partitions, layers (dm, md, loop,
 // zram) and the hidden paths of an NVMe disk, which would count its I/O twice.
-func (s *Sampler) isRealDisk(d blockdevice.Diskstats) bool {
-	if d.ReadIOs+d.WriteIOs == 0 {
+func (s *Sampler) isRealDisk(d device) bool {
+	if d.requests == 0 {
 		return false
 	}
-	isReal, seen := s.realDisks[d.DeviceName]
+	isReal, seen := s.realDisks[d.name]
 	if !seen {
-		name := strings.ReplaceAll(d.DeviceName, "/", "!")
+		name := strings.ReplaceAll(d.name, "/", "!")
 		isReal = exists(s.sys("block", name, "device")) && readShort(s.sys("block", name, "hidden")) != "1"
-		s.realDisks[d.DeviceName] = isReal
+		s.realDisks[strings.Clone(d.name)] = isReal
 	}
 	return isReal
 }

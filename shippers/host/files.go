@@ -59,6 +59,18 @@ func word(text, key string) string {
 	return ""
 }
 
+// split fills fields with the first words of text, and reports whether there were enough.
+func split(text string, fields []string) bool {
+	n := 0
+	for f := range strings.FieldsSeq(text) {
+		fields[n] = f
+		if n++; n == len(fields) {
+			return true
+		}
+	}
+	return false
+}
+
 func field(text, key string) topics.Gauge { return number(word(text, key)) }
 
 // option returns the value of the first "key=value" in text.

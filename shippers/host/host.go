@@ -7,11 +7,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/prometheus/procfs/blockdevice"
 	"github.com/shirou/gopsutil/v3/common"
 
 	"laggard/topics"
@@ -51,7 +51,8 @@ func (c Config) Validate() error {
 // concurrent use.
 type Sampler struct {
 	cfg       Config
-	blocks    blockdevice.FS
+	dirs      common.EnvMap // for gopsutil
+	files     keptFiles
 	machine   topics.Hardware
 	cgroup    *cgroup // nil when the machine is sampled
 	meter     meter
@@ -66,9 +67,12 @@ func New(ctx context.Context, cfg Config, log *slog.Logger) (*Sampler, error) {
 		return nil, err
 	}
 	s := &Sampler{cfg: cfg, realDisks: map[string]bool{}, processes: newProcessTable(cfg)}
+	s.dirs = common.EnvMap{common.HostProcEnvKey: cfg.ProcDir, common.HostSysEnvKey: cfg.SysDir}
 	var err error
-	if s.blocks, err = blockdevice.NewFS(cfg.ProcDir, cfg.SysDir); err != nil {
-		return nil, fmt.Errorf("%w: set proc_dir and sys_dir to where procfs and sysfs are mounted", err)
+	for _, dir := range []string{cfg.ProcDir, cfg.SysDir} {
+		if _, err := os.Stat(dir + "/"); err != nil {
+			return nil, fmt.Errorf("%w: set proc_dir and sys_dir to where procfs and sysfs are mounted", err)
+		}
 	}
 	if s.machine, err = readHardware(s.relocated(ctx)); err != nil {
 		return nil, fmt.Errorf("proc_dir %q: %w: set it to where procfs is mounted", cfg.ProcDir, err)
@@ -89,6 +93,7 @@ func New(ctx context.Context, cfg Config, log *slog.Logger) (*Sampler, error) {
 func (s *Sampler) Sample(ctx context.Context, now time.Time) topics.Sample {
 	ctx = s.relocated(ctx)
 	s.meter.advance(now)
+	s.files.advance(now)
 	sample := topics.Sample{Time: now.UTC(), Hardware: s.machine, CPU: s.cpu(ctx, now), Network: s.network(ctx)}
 	if s.cgroup == nil {
 		sample.Memory, sample.IO.Disks = s.memory(ctx), s.disks()
@@ -104,8 +109,11 @@ func (s *Sampler) Sample(ctx context.Context, now time.Time) topics.Sample {
 	return sample
 }
 
+// Close closes the files that sampling keeps open.
+func (s *Sampler) Close() { s.files.close() }
+
 func (s *Sampler) relocated(ctx context.Context) context.Context {
-	return context.WithValue(ctx, common.EnvKey, common.EnvMap{common.HostProcEnvKey: s.cfg.ProcDir, common.HostSysEnvKey: s.cfg.SysDir})
+	return context.WithValue(ctx, common.EnvKey, s.dirs)
 }
 
 func (s *Sampler) proc(path ...string) string {

@@ -175,7 +175,7 @@ func BenchmarkScanOfThisMachine(b *testing.B) {
 	s, err := New(b.Context(), DefaultConfig(), slog.Default())
 	require.NoError(b, err)
 	for b.Loop() {
-		s.processes.scan(s.pids())
+		s.processes.scan(s.pids(), s.machine.MemoryBytes)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(s.processes.seen)), "ns/process")
 }

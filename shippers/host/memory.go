@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Sampler) memory(ctx context.Context) topics.Memory {
-	m := s.paging(readAll(s.proc("vmstat")), "")
+	m := s.paging(s.files.read(s.proc("vmstat")), "")
 	if v, err := mem.VirtualMemoryWithContext(ctx); err == nil && v.Total > 0 {
 		m.UsedBytes = count(v.Total - min(v.Available, v.Total))
 		m.Used = share(m.UsedBytes, count(v.Total))

@@ -21,14 +21,14 @@ func (s *Sampler) links(ctx context.Context) []topics.Link {
 	// Bonds, bridges and VLANs repeat their cards' traffic. A container has no
 	// card, and then its virtual links are all that there is.
 	cards := slices.DeleteFunc(slices.Clone(all), func(c net.IOCountersStat) bool {
-		return !exists(s.sys("class/net", c.Name, "device"))
+		return !s.files.exists(s.sys("class/net", c.Name, "device"))
 	})
 	if len(cards) == 0 {
 		cards = all
 	}
 	var links []topics.Link
 	for _, c := range cards {
-		if c.Name == "lo" || readShort(s.sys("class/net", c.Name, "carrier")) != "1" {
+		if c.Name == "lo" || s.files.read(s.sys("class/net", c.Name, "carrier")) != "1" {
 			continue
 		}
 		link := topics.Link{
@@ -38,7 +38,7 @@ func (s *Sampler) links(ctx context.Context) []topics.Link {
 			ErrorRate: s.meter.rate(c.Name, "errors", count(c.Errin+c.Errout)),
 		}
 		// Old kernels print an unknown speed, -1, as unsigned.
-		if speed := number(readShort(s.sys("class/net", c.Name, "speed"))); speed.Value > 0 && speed.Value < 1<<31 {
+		if speed := number(s.files.read(s.sys("class/net", c.Name, "speed"))); speed.Value > 0 && speed.Value < 1<<31 {
 			link.SpeedMbps = speed
 		}
 		links = append(links, link)

@@ -14,7 +14,7 @@ func (s *Sampler) addStalls(sample *topics.Sample) {
 			path = s.cgroup.pressure.file(resource + ".pressure")
 		}
 		// The first total is that of the "some" line.
-		if micros := s.meter.rate(resource, "stall", option(readShort(path), "total")); micros.Known {
+		if micros := s.meter.rate(resource, "stall", option(s.files.read(path), "total")); micros.Known {
 			*to = share(micros, topics.Known(1e6))
 		}
 	}

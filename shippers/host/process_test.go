@@ -16,13 +16,14 @@ type running struct {
 	pid, parent             int
 	name                    string
 	ticks, reaped, born, io int
+	pages                   int
 }
 
 func processes(all ...running) files {
 	f := files{"proc/meminfo": "MemTotal: 16777216 kB\nMemAvailable: 1 kB\n"} // under pressure
 	for _, p := range all {
 		dir := fmt.Sprintf("proc/%d/", p.pid)
-		f[dir+"stat"] = fmt.Sprintf("%d (%s) R %d 0 0 0 -1 0 0 0 0 0 %d 0 %d 0 20 0 1 0 %d 0 0 0\n", p.pid, p.name, p.parent, p.ticks, p.reaped, p.born)
+		f[dir+"stat"] = fmt.Sprintf("%d (%s) R %d 0 0 0 -1 0 0 0 0 0 %d 0 %d 0 20 0 1 0 %d 0 %d 0\n", p.pid, p.name, p.parent, p.ticks, p.reaped, p.born, p.pages)
 		f[dir+"status"] = "Name:\tx\nUid:\t54321\t54321\t54321\t54321\n"
 		f[dir+"io"] = fmt.Sprintf("read_bytes: %d\nwrite_bytes: 0\ncancelled_write_bytes: 9\n", p.io)
 	}
