@@ -3,10 +3,10 @@ package follow
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
+	"unique"
 
 	"laggard/shippers/logs"
 )
@@ -15,58 +15,74 @@ import (
 // start if it ever grows again.
 const candidateMemory = time.Minute
 
+// A recognised log is held open, so what is left in a folder that has been
+// silent for this long is hardly one. It is probed at one look in dormantLooks.
+const (
+	dormantAfter = 6 * time.Hour
+	dormantLooks = 10
+)
+
 // A candidate is a file in a container's folder that may be a scheduler's log.
 // Most are not, so none is held open before it is recognised.
 type candidate struct {
-	name    string
+	name    unique.Handle[string] // thousands of folders have the same few
 	size    int64
 	decided bool
 	source  *source
 }
 
 func (d *folder) consider(name string) {
-	if logs.Followed(name) && !slices.ContainsFunc(d.files, func(c candidate) bool { return c.name == name }) {
-		d.files = append(d.files, candidate{name: name})
+	if !logs.Followed(name) {
+		return
+	}
+	if handle := unique.Make(name); !slices.ContainsFunc(d.files, func(c candidate) bool { return c.name == handle }) {
+		d.files = append(d.files, candidate{name: handle})
 	}
 }
 
 func (f *Follower) probe(d *folder, now time.Time) error {
+	if d.skips > 0 && now.Sub(d.active) > dormantAfter {
+		d.skips--
+		return nil
+	}
+	d.skips = 0
 	for i := range d.files {
 		c := &d.files[i]
 		if c.decided {
 			continue
 		}
-		path := filepath.Join(d.path, c.name)
-		info, err := os.Lstat(path)
+		info, err := f.glance.file(d.path, c.name.Value())
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		if info.Size() != c.size {
+		if info.size != c.size {
 			f.touch(d, info, now)
-			if err := f.try(d, c, path, info, now); err != nil {
+			if err := f.try(d, c, info, now); err != nil {
 				return err
 			}
-			c.size = info.Size()
+			c.size = info.size
 		}
 		if now.Sub(d.active) > candidateMemory {
 			c.source = nil
 		}
 	}
+	d.skips = dormantLooks - 1
 	return nil
 }
 
 // try reads a candidate that has changed, until it is recognised or foreign.
-func (f *Follower) try(d *folder, c *candidate, path string, info fs.FileInfo, now time.Time) error {
+func (f *Follower) try(d *folder, c *candidate, info status, now time.Time) error {
+	path := filepath.Join(d.path, c.name.Value())
 	delivered, known := f.checkpoint.Logs[path]
 	if delivered.Ended {
 		c.decided = true
 		f.understand(d)
 		return nil
 	}
-	if !known && !f.polled && info.ModTime().Before(f.checkpoint.Since) {
+	if !known && !f.polled && info.modified.Before(f.checkpoint.Since) {
 		return nil
 	}
 	if c.source == nil {

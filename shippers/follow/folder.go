@@ -23,6 +23,7 @@ type folder struct {
 	path       string
 	level      level
 	listings   uint8 // still owed since its last change
+	skips      uint8 // probes that it may yet sit out, if it is dormant
 	coverage   coverage
 	unreadable bool
 	modified   int64     // as last seen
@@ -86,14 +87,14 @@ func (d *folder) pause(now time.Time) time.Duration {
 }
 
 func (f *Follower) look(d *folder, now time.Time) error {
-	info, err := os.Stat(d.path)
+	info, err := f.glance.folder(d.path)
 	if err != nil {
 		return err
 	}
-	if modified := info.ModTime().UnixNano(); modified != d.modified {
+	if modified := info.modified.UnixNano(); modified != d.modified {
 		// The second listing finds what was created in the same tick of the
 		// file system's clock, just after the first.
-		if d.modified, d.listings = modified, 2; now.Sub(info.ModTime()) > time.Minute {
+		if d.modified, d.listings = modified, 2; now.Sub(info.modified) > time.Minute {
 			d.listings = 1
 		}
 		f.touch(d, info, now)
@@ -102,15 +103,15 @@ func (f *Follower) look(d *folder, now time.Time) error {
 		if err := f.list(d, now); err != nil {
 			return err
 		}
-		d.listings--
+		d.listings, d.skips = d.listings-1, 0
 	}
 	return f.probe(d, now)
 }
 
 // touch notes a change. What the first poll finds is as old as it says.
-func (f *Follower) touch(d *folder, info fs.FileInfo, now time.Time) {
-	if !f.polled && info.ModTime().Before(now) {
-		now = info.ModTime()
+func (f *Follower) touch(d *folder, info status, now time.Time) {
+	if !f.polled && info.modified.Before(now) {
+		now = info.modified
 	}
 	if now.After(d.active) {
 		d.active = now
@@ -119,6 +120,9 @@ func (f *Follower) touch(d *folder, info fs.FileInfo, now time.Time) {
 
 func (f *Follower) list(d *folder, now time.Time) error {
 	entries, err := os.ReadDir(d.path)
+	if d.level == containerDir && d.files == nil {
+		d.files = make([]candidate, 0, 3) // syslog, stdout and stderr
+	}
 	for _, e := range entries {
 		switch name := e.Name(); {
 		case d.level == logDir && e.IsDir() && strings.HasPrefix(name, "application_"),

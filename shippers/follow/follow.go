@@ -61,6 +61,7 @@ type Follower struct {
 	agenda     agenda
 	sources    []*source // recognised and unfinished, the oldest first
 	faults     faults
+	glance     glance
 	buffer     []byte
 	polled     bool
 	spillAt    time.Time // not before, since the last try failed

@@ -313,6 +313,23 @@ func TestLogsFromBeforeTheFirstStartWaitUntilTheyGrow(t *testing.T) {
 	assert.Equal(t, "1 2", n.sent())
 }
 
+func TestADormantFolderShowsANewLogInAMinuteAndAnOldOneInTen(t *testing.T) {
+	n := newNode(t)
+	woken, other, old := n.path(1, 1, "syslog"), n.path(2, 1, "stdout"), n.now.Add(-24*time.Hour)
+	for _, path := range []string{woken, other} {
+		n.append(path, "\n")
+		require.NoError(t, os.Chtimes(path, old, old))
+		require.NoError(t, os.Chtimes(filepath.Dir(path), old, old))
+	}
+	n.start()
+	n.append(woken, n.opening(), n.launch(1))
+	n.append(n.path(2, 1, "syslog"), n.opening(), n.launch(2))
+	n.pass(time.Minute)
+	assert.Equal(t, "2", n.sent())
+	n.pass(9 * time.Minute)
+	assert.Equal(t, "2 1", n.sent())
+}
+
 func TestAQuietLogBeatsOnceAWindowForFifteenMinutes(t *testing.T) {
 	n, _ := running(t)
 	first := n.now.Add(-Tick)
