@@ -60,21 +60,24 @@ func (b *Bus) write(ctx context.Context, c client, topic string, msgs []Message)
 	if err != nil {
 		return err
 	}
+	send := func(partition int, share []Message) error {
+		for len(share) > 0 {
+			n := batchLength(share)
+			if err := b.produce(ctx, c, topic, partition, share[:n]); err != nil {
+				return err
+			}
+			share = share[n:]
+		}
+		return nil
+	}
 	var writes errgroup.Group
 	for partition, share := range spread(msgs, len(partitions)) {
-		if len(share) == 0 {
-			continue
+		if len(share) == len(msgs) { // a shipper's usual write, which need not grow a new stack
+			return send(partition, share)
 		}
-		writes.Go(func() error {
-			for len(share) > 0 {
-				n := batchLength(share)
-				if err := b.produce(ctx, c, topic, partition, share[:n]); err != nil {
-					return err
-				}
-				share = share[n:]
-			}
-			return nil
-		})
+		if len(share) > 0 {
+			writes.Go(func() error { return send(partition, share) })
+		}
 	}
 	return writes.Wait()
 }
