@@ -22,11 +22,29 @@ func Shrink() {
 	binary, _ := os.Executable()
 	smaps, _ := os.ReadFile("/proc/self/smaps")
 	for _, m := range untouched(string(smaps), binary) {
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.start, m.end-m.start, unix.MADV_DONTNEED) // a failure only costs memory
+		m.partition()
+		m.advise(unix.MADV_DONTNEED)
 	}
 }
 
 type mapping struct{ start, end uintptr }
+
+func (m mapping) advise(advice uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.start, m.end-m.start, advice) // a failure only costs memory
+}
+
+// partition keeps one touch from mapping 2 MiB of the server's code again, as
+// newer kernels do, but never past a mapping's end. Advice that changes nothing,
+// since a dump leaves these pages out anyway, makes each stripe a mapping.
+func (m mapping) partition() {
+	const (
+		stripe   = 64 << 10 // what older kernels map
+		dontDump = 16       // MADV_DONTDUMP, which only Linux names
+	)
+	for at := m.start&^(stripe-1) + stripe; at < m.end; at += 2 * stripe {
+		mapping{at, min(at+stripe, m.end)}.advise(dontDump)
+	}
+}
 
 // untouched lists the read-only mappings of a file that still equal the file.
 // One that a loader has patched would lose its patches if it were dropped.
