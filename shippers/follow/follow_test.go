@@ -186,6 +186,10 @@ func TestATruncatedLogIsReadFromItsStart(t *testing.T) {
 	require.NoError(t, os.WriteFile(syslog, []byte(n.launch(3)+n.launch(4)), 0o600)) // already longer than before
 	n.pass(Tick)
 	assert.Equal(t, "1 2 3 4", n.sent())
+	require.NoError(t, os.WriteFile(syslog, []byte(n.launch(5)+n.launch(6)), 0o600)) // just as long
+	require.NoError(t, os.Chtimes(syslog, n.now, n.now))
+	n.pass(Tick)
+	assert.Equal(t, "1 2 3 4 5 6", n.sent())
 }
 
 func TestALogDeletedDuringAnOutageIsDrainedAfterIt(t *testing.T) {

@@ -28,6 +28,7 @@ type tail struct {
 	files   []*os.File  // the one being read, then those that replaced it
 	newest  fs.FileInfo // of the last of files
 	missing time.Time   // since when path has named nothing and files not grown
+	still   bool        // newest had not changed at the last refresh
 
 	offset  int64  // in files[0]
 	head    []byte // its first bytes, which change if it is truncated and refilled
@@ -36,6 +37,7 @@ type tail struct {
 
 // refresh opens whatever path has come to name, and the backups between.
 func (t *tail) refresh(now time.Time) error {
+	t.still = false
 	info, err := os.Lstat(t.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if t.missing.IsZero() {
@@ -49,6 +51,7 @@ func (t *tail) refresh(now time.Time) error {
 	t.missing = time.Time{}
 	same := os.SameFile(info, t.newest)
 	if same && len(t.files) > 0 {
+		t.still = info.Size() == t.newest.Size() && info.ModTime().Equal(t.newest.ModTime())
 		t.newest = info
 		return nil
 	}
@@ -89,6 +92,9 @@ func (t *tail) unreadBackups() (paths []string) {
 func (t *tail) read(buffer []byte, line func([]byte), enough func() bool) (bool, error) {
 	if len(t.files) == 0 {
 		return false, nil
+	}
+	if t.still && len(t.files) == 1 && t.offset == t.newest.Size() {
+		return !enough(), nil
 	}
 	if t.truncated(buffer) {
 		t.rewind()
