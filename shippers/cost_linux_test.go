@@ -170,5 +170,10 @@ func measure(b *testing.B, binary, logDir string) {
 	b.ReportMetric(float64(status.RssAnon)/(1<<20), "private-MiB")
 	b.ReportMetric(before.Seconds()*1000, "start-CPU-ms")
 	b.ReportMetric(100*float64(pressed.Load())/float64(samples.Load()), "%with-culprits")
+	machine, err := procfs.NewDefaultFS()
+	require.NoError(b, err)
+	load, err := machine.LoadAvg()
+	require.NoError(b, err)
+	b.ReportMetric(load.Load1, "load") // other work inflates CPU time
 	b.ReportMetric(0, "ns/op")
 }
