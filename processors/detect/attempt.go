@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 
 	"laggard/topics"
@@ -23,25 +24,31 @@ const steps = 8
 
 // attempt is one run of a task on a node. Times are in seconds.
 type attempt struct {
-	Seq    uint64 // the order in which clocks began
-	Key    string // dropped when it ends
-	Host   string
-	Status status
-	Recent bool // it is in its node's list
+	Seq  uint64 // the order in which clocks began
+	Key  string // dropped when it ends
+	Host string
 
-	Since   float64 // when its clock began
-	ShareAt float64 // its node's share clock then
-	Elapsed float64 // up to its end, or as far as its source can vouch
-	Needs   float64 // the least time that the whole task takes here
-	Crowd   float64 // mean number of attempts at work on its node
-	StartUp float64 // to its first report; zero if there was none
-	Bytes   int64
-
-	Reports *reports // nil until it reports progress, and after its end
-
+	Status  status
+	Reduce  bool
+	Recent  bool // it is in its node's list
 	Long    bool // it is slow by its stage's rough bound
 	Vouched bool // its neighbours on its node are not
 	Tallied bool // it has been counted in the cluster's experience
+
+	Waited          float64 // for input, before its clock began
+	Since           float64 // when its clock began
+	ShareAt, SureAt float64 // its node's share clocks then
+	Elapsed         float64 // up to its end, or as far as its source can vouch
+	Needs           float64 // the least time that the whole task takes here
+	StartUp         float64 // to its first report; zero if there was none
+	Outrun          float64 // log of its time over that of the attempt that beat it
+	Bytes           int64
+
+	// Crowd is the mean number of attempts on its node. Sure leaves out those that
+	// wait for input, and may be idle. The doubt goes to the attempt under test.
+	Crowd, Sure float64
+
+	Reports *reports // nil until it reports progress, and after its end
 	Cmp     comparison
 
 	node  *node
@@ -86,19 +93,35 @@ func (a *attempt) measure(heard float64) {
 	if a.Status != done && a.silent(heard) {
 		a.Elapsed = a.Reports.Last
 	}
-	a.Needs, a.Crowd = max(a.Elapsed, resolution), 1
+	a.Needs, a.Crowd, a.Sure = max(a.Elapsed, resolution), 1, 1
 	if a.Status != done && a.Reports != nil {
 		a.Needs = max(a.Needs, a.class.project(a.Reports))
 	}
 	if shared := a.node.Share - a.ShareAt; shared > 0 {
 		a.Crowd = max((a.node.ShareTime-a.Since)/shared, 1)
 	}
+	if shared := a.node.Sure - a.SureAt; shared > 0 {
+		a.Sure = min(max((a.node.ShareTime-a.Since)/shared, 1), a.Crowd)
+	}
 }
 
-// sibling returns the latest other attempt of a's class that finished on its node.
-func (a *attempt) sibling() *attempt {
+// live reports whether a's source has spoken since the last weighing.
+func (a *attempt) live() bool { return a.class != nil && a.class.source.Spoke }
+
+// due reports whether a needs comparing: while it runs long, and once at its end.
+func (a *attempt) due() bool {
+	if a.Status == running {
+		return a.Long || a.Cmp.Peers > 0
+	}
+	return a.Cmp.Peers == 0 && !a.Tallied
+}
+
+func bySeq(a, b *attempt) int { return cmp.Compare(a.Seq, b.Seq) }
+
+// sibling returns the latest other attempt of a's class that had finished on its node by a time.
+func (a *attempt) sibling(by float64) *attempt {
 	for _, other := range slices.Backward(a.node.recent) {
-		if other != a && other.class == a.class && other.Status == done {
+		if other != a && other.class == a.class && other.Status == done && other.Since+other.Elapsed <= by {
 			return other
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 const (
 	// tolerance is the log of a slowdown that healthy nodes show, and that is therefore no evidence.
-	tolerance = 0.08
+	tolerance = 0.06
 	// leastSpread keeps a few peers that happen to agree from making a small difference look certain.
 	leastSpread = 0.06
 	// mostSpread keeps a few skewed peers from hiding a gross fault. [ledger.mostFor] answers for them.
@@ -20,12 +20,15 @@ const (
 // The most that one attempt counts, in standard deviations.
 const (
 	mostCredit    = 2.0 // in its node's favour
-	mostForReduce = 2.4 // it depends on other nodes' disks and links
+	mostForReduce = 3.0 // it depends on other nodes' disks and links
 	mostForPrompt = 2.0 // it started as quickly as its peers
 	mostForGross  = 1.6 // and yet is grossly long, which suggests more data
-	mostForLeader = 1.0 // and is among its node's first in the stage
 
-	mostUnwitnessed = 1.4 // no peer that began with it has finished
+	mostForLeaders = 1.7 // together, for prompt ones that are their node's first in the stage
+	mostForLeader  = 0.9 // but each may count this much
+
+	mostUnwitnessed = 1.1 // no peer that began with it has finished
+	mostForOutrun   = 4.0 // another node did its very task far sooner
 )
 
 // comparison is one attempt set against its peers.
@@ -38,11 +41,15 @@ type comparison struct {
 	Start  start
 }
 
-// compare sets an attempt against its cohort.
-func (l *ledger) compare(a *attempt) comparison {
-	if l.cohort.gather(a, l.Contention.power()); !l.cohort.choose() {
+// compare sets an attempt against its cohort, and against any that beat it.
+func (l *ledger) compare(a *attempt) comparison { return a.withRace(l.withCohort(a)) }
+
+func (l *ledger) withCohort(a *attempt) comparison {
+	if !l.cohort.gather(a) {
 		return comparison{}
 	}
+	l.cohort.price(a, &l.Contention)
+	l.cohort.choose()
 	reference := l.cohort.reference()
 	middle := 0.5
 	if a.class.Bounds.ByNode {
@@ -97,10 +104,14 @@ func (l *ledger) mostFor(a *attempt, reference curve, typical float64) (float64,
 	case began == late:
 		longer = alike
 	}
-	most := max(-distuv.UnitNormal.Quantile(l.Experience.rarity(behind, began, longer, told)), 0)
+	rarity := l.Experience.rarity(behind, began, longer, told)
+	if a.Reduce && l.Reduces.Attempts > 0 {
+		rarity = max(rarity, l.Reduces.rarity(behind, began, longer, told))
+	}
+	most := max(-distuv.UnitNormal.Quantile(rarity), 0)
 	switch {
-	case began == prompt && behind > gross && a.leads():
-		most = min(most, mostForLeader)
+	case began == prompt && a.leads():
+		most = min(most, max(mostForLeader, mostForLeaders/math.Sqrt(a.Crowd)))
 	case began == prompt && behind > gross:
 		most = min(most, mostForGross)
 	case began == prompt:

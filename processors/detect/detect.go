@@ -16,6 +16,7 @@ import (
 type rule interface {
 	judge(end time.Time, events []topics.TaskEvent) []topics.Verdict
 	abandon(e topics.TaskEvent)
+	judges(host string) bool
 }
 
 // Detector turns each window's task events into a verdict on every node.
@@ -44,6 +45,7 @@ func (d *Detector) Describe(host string, hardware topics.Hardware) {
 // Judge takes the events of the window that ends at end, in order and without
 // duplicates, and returns a verdict on each node, sorted by host.
 func (d *Detector) Judge(end time.Time, events []topics.TaskEvent) []topics.Verdict {
+	d.groups.forget(seconds(end), d.rule.judges)
 	verdicts := d.rule.judge(end, events)
 	for i := range verdicts {
 		verdicts[i].Time, verdicts[i].Method = end, d.method

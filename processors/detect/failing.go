@@ -63,8 +63,8 @@ func (l *ledger) recordOutcome(n *node, s *source, st *stage, e *topics.TaskEven
 	if !failed && len(s.Failures) == 0 {
 		return
 	}
-	const firstGuess = 0.02
-	chance := st.Tally.chance(l.Tally.chance(firstGuess))
+	const firstGuess, leastChance = 0.02, 0.003 // a long clean spell proves no less
+	chance := max(st.Tally.chance(l.Tally.chance(firstGuess)), leastChance)
 	task := e.Job + "/" + e.Stage + "/" + e.Task
 	switch {
 	case e.Reason == topics.LostRace: // the task has succeeded elsewhere already

@@ -23,15 +23,19 @@ const (
 type groups struct {
 	patterns map[string][]string
 	hardware map[string]topics.Hardware
-	changed  bool // since the nodes were last sorted into groups
+	heard    map[string]float64 // the window that followed a host's last sample; zero until there is one
+	changed  bool               // since the nodes were last sorted into groups
 }
 
 func newGroups(patterns map[string][]string) *groups {
-	return &groups{patterns: patterns, hardware: map[string]topics.Hardware{}, changed: true}
+	return &groups{patterns: patterns, hardware: map[string]topics.Hardware{}, heard: map[string]float64{}, changed: true}
 }
 
 func (g *groups) describe(host string, hardware topics.Hardware) {
-	if hardware != (topics.Hardware{}) && hardware != g.hardware[host] {
+	if hardware == (topics.Hardware{}) {
+		return
+	}
+	if g.heard[host] = 0; hardware != g.hardware[host] {
 		g.hardware[host], g.changed = hardware, true
 	}
 }

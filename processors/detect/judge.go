@@ -9,13 +9,6 @@ import (
 	"laggard/topics"
 )
 
-// How long each is remembered after its last event, in seconds.
-const (
-	forgetStage  = 15 * 60
-	forgetSource = 6 * 3600
-	forgetNode   = 7 * 24 * 3600
-)
-
 // judge runs the default method over one window. Without task events nothing
 // is tested again, so idle time neither convicts a node nor clears it.
 func (l *ledger) judge(end time.Time, events []topics.TaskEvent) []topics.Verdict {
@@ -79,18 +72,16 @@ func (l *ledger) measure() {
 	}
 	for _, n := range l.sorted {
 		for _, a := range n.recent {
-			if a.class == nil || !a.class.source.Spoke {
+			if (a.Status != running && a.Cmp.Peers > 0) || !a.live() {
 				continue
 			}
 			if a.Status == running {
 				n.wind(a.class.source.Heard)
 				a.measure(a.class.source.Heard)
 			}
-			if a.Status == running || a.Cmp.Peers == 0 {
-				long := a.class.Bounds.long(a)
-				n.Dirty = n.Dirty || long || long != a.Long || a.Cmp.Peers > 0 || a.Status == done
-				a.Long = long
-			}
+			long := a.class.Bounds.long(a)
+			n.Dirty = n.Dirty || long || long != a.Long || a.Cmp.Peers > 0 || a.Status == done
+			a.Long = long
 		}
 		if n.Dirty {
 			n.vouch()
@@ -100,16 +91,25 @@ func (l *ledger) measure() {
 
 // weigh compares new attempts with their peers, and then tests their nodes.
 func (l *ledger) weigh(now float64) {
+	for _, c := range l.due() {
+		slices.SortFunc(c.due, bySeq)
+		for _, a := range c.due {
+			l.renew(a, now)
+		}
+		c.due = nil
+	}
 	for _, n := range l.sorted {
 		if !n.Dirty {
 			continue
 		}
-		l.compareAll(n, now, func(a *attempt) bool {
-			return (a.Status == running && (a.Long || a.Cmp.Peers > 0)) || (a.Status != running && a.Cmp.Peers == 0 && !a.Tallied)
-		})
 		// Early comparisons had fewer peers to go by. Only a suspect is worth redoing them for.
-		if n.Test.suspect() {
-			l.compareAll(n, now, func(*attempt) bool { return true })
+		if n.Test = l.test(n); n.Test.suspect() {
+			for _, a := range n.recent {
+				if a.live() {
+					l.renew(a, now)
+				}
+			}
+			n.Test = l.test(n)
 		}
 	}
 	for _, n := range l.sorted {
@@ -129,15 +129,28 @@ func (l *ledger) weigh(now float64) {
 	}
 }
 
-func (l *ledger) compareAll(n *node, now float64, due func(*attempt) bool) {
-	for _, a := range n.recent {
-		if a.class != nil && a.class.source.Spoke && due(a) {
-			if a.Cmp = l.compare(a); a.Cmp.Peers > 0 {
-				n.Compared = now
+// due returns the classes that have attempts to compare. Neighbours in a class
+// share their peers, so taking them in turn keeps those in the CPU's cache.
+func (l *ledger) due() (classes []*class) {
+	for _, n := range l.sorted {
+		if !n.Dirty {
+			continue
+		}
+		for _, a := range n.recent {
+			if a.due() && a.live() {
+				if a.class.due = append(a.class.due, a); len(a.class.due) == 1 {
+					classes = append(classes, a.class)
+				}
 			}
 		}
 	}
-	n.Test = l.test(n)
+	return classes
+}
+
+func (l *ledger) renew(a *attempt, now float64) {
+	if a.Cmp = l.compare(a); a.Cmp.Peers > 0 {
+		a.node.Compared = now
+	}
 }
 
 // learnFrom adds an attempt to the cluster's experience once two later ones
@@ -147,53 +160,16 @@ func (l *ledger) learnFrom(n *node) {
 	for _, a := range slices.Backward(n.recent) {
 		if later >= 2 && a.Status != running && !a.Tallied && (a.Cmp.Peers > 0 || a.Status == cut) {
 			a.Tallied = true
-			if a.Vouched && a.Cmp.Peers > 0 && !n.Slow && a.class != nil && !a.class.stage.Reduce {
+			switch {
+			case !a.Vouched || a.Cmp.Peers == 0 || n.Slow:
+			case a.Reduce:
+				l.Reduces.add(a.Cmp)
+			default:
 				l.Experience.add(a.Cmp)
 			}
 		}
 		if a.Status == done {
 			later++
-		}
-	}
-}
-
-// forget drops what has been silent for long, so that memory levels off.
-func (l *ledger) forget(now float64) {
-	for id, s := range l.Sources {
-		if now-s.Heard > forgetSource {
-			l.endSource(s)
-			l.dropSource(id)
-			continue
-		}
-		maps.DeleteFunc(s.Stages, func(_ stageKey, st *stage) bool {
-			idle := now-st.Heard > forgetStage && !slices.ContainsFunc(st.Classes, func(c *class) bool { return c.Running > 0 })
-			if idle {
-				st.release()
-			}
-			return idle
-		})
-	}
-	for _, n := range l.sorted {
-		if now-n.Heard > forgetNode && n.Working == 0 {
-			delete(l.Nodes, n.Host)
-			delete(l.groups.hardware, n.Host)
-			l.sorted = nil
-		}
-	}
-}
-
-func (l *ledger) dropSource(id string) {
-	for _, st := range l.Sources[id].Stages {
-		st.release()
-	}
-	delete(l.Sources, id)
-}
-
-// release leaves the stage's attempts to their nodes, with their comparisons as they stand.
-func (st *stage) release() {
-	for _, c := range st.Classes {
-		for _, a := range c.Attempts {
-			a.class = nil
 		}
 	}
 }

@@ -1,13 +1,18 @@
 package detect
 
-import "laggard/topics"
+import (
+	"math"
+
+	"laggard/topics"
+)
 
 // ledger is the default method's memory: what runs where, and what has run.
 type ledger struct {
 	Seq        uint64
 	Nodes      map[string]*node
 	Sources    map[string]*source
-	Experience experience
+	Experience experience // of all attempts but reduces
+	Reduces    experience
 	Contention contention
 	Tally      failureTally
 
@@ -15,6 +20,7 @@ type ledger struct {
 	groups      *groups
 	sorted      []*node // by host; nil when a node has come or gone
 	thresholds  [400]float64
+	weights     []float64
 	cohort      cohort
 	scratch     []float64
 }
@@ -24,6 +30,7 @@ type source struct {
 	Heard        float64 // its attempts age only up to here
 	Stages       map[stageKey]*stage
 	Failures     map[string][]failure // by task, until the task succeeds
+	Wins         []win                // the latest
 	MapSeconds   float64              // a typical map, for converting reduces
 	Spoke, Ended bool                 // since its attempts were last weighed
 
@@ -95,12 +102,16 @@ func (l *ledger) begin(e *topics.TaskEvent, key string, n *node, s *source) {
 	l.Seq++
 	c := s.stage(e).class(n.group, s)
 	a := &attempt{
-		Seq: l.Seq, Key: key, Host: n.Host, Status: running, Recent: true, Vouched: true,
-		Since: s.Heard, ShareAt: n.Share, Crowd: 1, Bytes: e.InputBytes, node: n, class: c,
+		Seq: l.Seq, Key: key, Host: n.Host, Status: running, Reduce: c.stage.Reduce, Recent: true, Vouched: true,
+		Since: s.Heard, ShareAt: n.Share, SureAt: n.Sure, Crowd: 1, Sure: 1, Bytes: e.InputBytes, node: n, class: c,
+	}
+	if c.stage.Waited && !e.Start.IsZero() {
+		a.Waited = max(a.Since-seconds(e.Start), 0)
 	}
 	s.running[key], c.Attempts, n.recent = a, append(c.Attempts, a), append(n.recent, a)
 	c.Running++
 	n.Working++
+	n.Slots = max(n.Slots, n.Working)
 }
 
 // end enters an outcome. The attempt is nil if its clock never began.
@@ -116,11 +127,17 @@ func (l *ledger) end(e *topics.TaskEvent, a *attempt, n *node, s *source) {
 		a.measure(s.Heard)
 		if a.Status == done {
 			a.class.learnPace(a)
-			if other := a.sibling(); other != nil {
+			if other := a.sibling(math.Inf(1)); other != nil {
 				a.class.Bounds.pair(a, other)
+			}
+			// Side by side, the longer of two is left alone, and would show that crowds help.
+			if other := a.sibling(a.Since + resolution); other != nil && !a.class.stage.Waited {
 				l.Contention.pair(a, other)
 			}
 			a.class.finished = true
+			s.noteWin(e, a)
+		} else if e.Reason == topics.LostRace {
+			a.Outrun = l.outrun(e, a, s)
 		}
 		s.stop(a)
 	}
@@ -139,7 +156,7 @@ func (s *source) stop(a *attempt) {
 	if a.Status == running {
 		a.Status = cut
 	}
-	a.Key, a.Reports, a.Cmp = "", nil, comparison{}
+	a.Key, a.Reports, a.ShareAt, a.SureAt, a.Cmp = "", nil, 0, 0, comparison{}
 }
 
 // endSource stops its attempts at the last time that it spoke of any.

@@ -24,8 +24,10 @@ type node struct {
 	// Share is a clock that runs at 1/n while n attempts are at work here: the
 	// time that each would have had if they took turns.
 	Share     float64
+	Sure      float64 // the same clock, without the attempts that wait
 	ShareTime float64 // when Share was last wound
 	Working   int
+	Slots     int       // the most that have been at work at once
 	Starting  []float64 // when each waiting attempt's start-up ends, in order
 
 	Dirty    bool // its evidence has changed since it was last tested
@@ -59,6 +61,7 @@ func (n *node) wind(now float64) {
 func (n *node) windTo(t float64) {
 	if t > n.ShareTime {
 		n.Share += (t - n.ShareTime) / float64(max(n.Working+len(n.Starting), 1))
+		n.Sure += (t - n.ShareTime) / float64(max(n.Working, 1))
 		n.ShareTime = t
 	}
 }

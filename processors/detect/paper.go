@@ -164,3 +164,5 @@ func (p *paper) abandon(e topics.TaskEvent) {
 		delete(s.Reduces, attemptKey(e))
 	}
 }
+
+func (p *paper) judges(host string) bool { return p.Nodes[host] != nil }

@@ -33,6 +33,7 @@ type try struct {
 	startUp       float64
 	bytes         int64
 	outcome       topics.Action
+	reason        topics.Reason
 }
 
 func (s *story) run(host string, from, length float64, t try) {
@@ -53,6 +54,7 @@ func (s *story) run(host string, from, length float64, t try) {
 		e.Progress = (after - t.startUp) / (length - t.startUp)
 		say(after, topics.Progress)
 	}
+	e.Reason = t.reason
 	say(length, cmp.Or(t.outcome, topics.Succeeded))
 }
 

@@ -8,7 +8,7 @@ import (
 const (
 	// significance is the chance that one look at a healthy cluster finds a slow
 	// node. It is this small because there are 17,000 looks a day.
-	significance = 6e-5
+	significance = 3e-4
 	// suspicion is the score from which a node gets a closer look.
 	suspicion = 2.5
 	// recoveryAttempts in a row at the peers' speed end a slow spell.
@@ -44,7 +44,7 @@ func (l *ledger) test(n *node) tTest {
 		}
 		behind = append(behind, float64(a.Cmp.Behind))
 		sum, count, peers = sum+float64(a.Cmp.Score), count+float64(a.Cmp.Work), peers+a.Cmp.Peers
-		if score := sum / math.Sqrt(float64(len(behind))); len(behind) == 2 || (len(behind) > 2 && score > best.Score) {
+		if score := sum * l.weight(len(behind)); len(behind) == 2 || (len(behind) > 2 && score > best.Score) {
 			best, bestPeers = tTest{Attempts: len(behind), Count: count, Score: score}, peers
 		}
 	}
@@ -57,6 +57,16 @@ func (l *ledger) test(n *node) tTest {
 		best.Threshold = l.threshold(bestPeers + int(l.Experience.Attempts))
 	}
 	return best
+}
+
+// weight turns the sum of n scores into a window's. It falls a little faster than
+// the root of n, since long tails give the scores a small mean of their own.
+func (l *ledger) weight(n int) float64 {
+	const drift = 0.04
+	for size := float64(len(l.weights)); len(l.weights) <= n; size++ {
+		l.weights = append(l.weights, math.Pow(size/2, -drift)/math.Sqrt(size))
+	}
+	return l.weights[n]
 }
 
 // threshold corrects for the number of nodes, so that a big cluster raises no

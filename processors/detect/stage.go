@@ -31,7 +31,8 @@ type class struct {
 
 	stage    *stage
 	source   *source
-	finished bool // an attempt did, in this window
+	finished bool       // an attempt did, in this window
+	due      []*attempt // to be compared in it
 }
 
 func (s *stage) class(group string, from *source) *class {

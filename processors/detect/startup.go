@@ -26,27 +26,35 @@ func (s start) weight() float64 { return [...]float64{untold: 1, prompt: 0.7, la
 // startOf sets a's start-up against the chosen peers'. If it is late, it also
 // counts those that were not prompt either, and took longer than limit.
 func (c *cohort) startOf(a *attempt, limit float64) (began start, alike float64) {
-	c.timings = c.timings[:0]
-	for _, p := range c.chosen {
-		if p.StartUp > 0 {
-			c.timings = append(c.timings, timing{p.StartUp * p.crowding, true})
-		}
-	}
-	usual, _ := newCurve(c.timings).quantile(0.5)
+	usual := c.usualStartUp(0)
 	switch {
 	case len(c.timings) < minPeers || usual < leastStartUp:
 		return untold, 0
 	case a.StartUp > 0 && a.StartUp < usual*promptWithin:
 		return prompt, 0
-	case a.StartUp > usual*lateFrom, a.StartUp == 0 && a.Status != done && a.Elapsed > usual*lateFrom:
-		for _, p := range c.chosen {
-			if p.seconds > limit && (p.StartUp == 0 || p.StartUp*p.crowding > usual*promptWithin) {
-				alike++
-			}
-		}
-		return late, alike
 	}
-	return untold, 0
+	// Reports come on a timer, so an emptier node is not sure to send its first sooner.
+	if overdue := c.usualStartUp(1) * lateFrom; a.StartUp <= overdue && (a.StartUp > 0 || a.Status == done || a.Elapsed <= overdue) {
+		return untold, 0
+	}
+	for _, p := range c.chosen {
+		if p.seconds > limit && (p.StartUp == 0 || p.StartUp*p.crowding > usual*promptWithin) {
+			alike++
+		}
+	}
+	return late, alike
+}
+
+// usualStartUp is the chosen peers' median, each scaled by its crowding or by least.
+func (c *cohort) usualStartUp(least float64) float64 {
+	c.timings = c.timings[:0]
+	for _, p := range c.chosen {
+		if p.StartUp > 0 {
+			c.timings = append(c.timings, timingOf(p.StartUp*max(p.crowding, least), true))
+		}
+	}
+	usual, _ := newCurve(c.timings).quantile(0.5)
+	return usual
 }
 
 // leads reports whether a's node had finished nothing of ordinary length in its

@@ -1,31 +1,41 @@
 package detect
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
 
-// timing is how long a peer's attempt takes.
-type timing struct {
-	seconds float64
-	exact   bool // if not, it takes at least this long
+// timing is how long a peer's attempt takes, or at least takes. It is a float's
+// bits, with the last one set if it is inexact, because integers sort quickest.
+type timing uint64
+
+func timingOf(seconds float64, exact bool) timing {
+	t := timing(math.Float64bits(max(seconds, 0))) &^ 1
+	if !exact {
+		t++
+	}
+	return t
 }
+
+func (t timing) seconds() float64 { return math.Float64frombits(uint64(t &^ 1)) }
+func (t timing) exact() bool      { return t&1 == 0 }
 
 // curve is a set of timings, sorted.
 type curve []timing
 
 func newCurve(timings []timing) curve {
-	slices.SortFunc(timings, func(a, b timing) int {
-		if a.seconds != b.seconds || a.exact == b.exact {
-			return cmp.Compare(a.seconds, b.seconds)
-		}
-		if a.exact {
-			return -1
-		}
-		return 1
-	})
+	slices.Sort(timings)
 	return timings
+}
+
+// doubt takes the n quickest exact timings for inexact.
+func (c curve) doubt(n int) curve {
+	for i := 0; i < len(c) && n > 0; i++ {
+		if c[i].exact() {
+			c[i], n = timingOf(c[i].seconds(), false), n-1
+		}
+	}
+	return c
 }
 
 // quantile is the Kaplan-Meier estimate of the time by which a share q of the
@@ -34,17 +44,17 @@ func newCurve(timings []timing) curve {
 func (c curve) quantile(q float64) (float64, bool) {
 	unfinished := 1.0
 	for i, t := range c {
-		if t.exact {
+		if t.exact() {
 			unfinished *= 1 - 1/float64(len(c)-i)
 			if 1-unfinished > q+1e-9 {
-				return t.seconds, true
+				return t.seconds(), true
 			}
 		}
 	}
 	if len(c) == 0 {
 		return 0, false
 	}
-	return c[len(c)-1].seconds, false
+	return c[len(c)-1].seconds(), false
 }
 
 // spread estimates the standard deviation of log time.
@@ -58,10 +68,10 @@ func (c curve) spread(typical float64) float64 {
 // ran long enough to tell.
 func (c curve) beyond(limit float64) (longer, told float64) {
 	for _, t := range c {
-		if t.seconds > limit {
+		if t.seconds() > limit {
 			longer++
 		}
-		if t.seconds > limit || t.exact {
+		if t.seconds() > limit || t.exact() {
 			told++
 		}
 	}

@@ -41,7 +41,7 @@ func (b *bounds) renew(attempts []*attempt) {
 	times, shared := timeSpace[:0], sharedSpace[:0]
 	for _, a := range slices.Backward(attempts) {
 		if a.Status == done {
-			times, shared = append(times, a.Needs), append(shared, a.Needs/a.Crowd)
+			times, shared = append(times, a.Needs), append(shared, a.Needs/a.Sure)
 			if len(times) == sample {
 				break
 			}

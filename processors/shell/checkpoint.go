@@ -10,8 +10,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// checkpointFormat is the first byte of a checkpoint.
-const checkpointFormat = 1
+// checkpointFormat is the first byte of a checkpoint. The states' types read every
+// earlier format, but an earlier release would read only a part of this one.
+const checkpointFormat = 2
 
 // checkpoint is a machine's state, and where in the input it stands.
 type checkpoint[State any] struct {
@@ -49,8 +50,8 @@ func (c checkpoint[State]) encode() ([]byte, error) {
 }
 
 func (c *checkpoint[State]) decode(data []byte) error {
-	if len(data) == 0 || data[0] != checkpointFormat {
-		return fmt.Errorf("it is not of format %d: run the release that wrote it, or a later one", checkpointFormat)
+	if len(data) == 0 || data[0] < 1 || data[0] > checkpointFormat {
+		return fmt.Errorf("it is not of a format from 1 to %d: run the release that wrote it, or a later one", checkpointFormat)
 	}
 	r, err := zstd.NewReader(bytes.NewReader(data[1:]), zstd.WithDecoderConcurrency(1))
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
@@ -34,4 +35,15 @@ func TestCheckpointsAreSpacedByTheirCost(t *testing.T) {
 		assert.False(t, s.due(noon.Add(c.due-1), c.urgent), "%+v", c)
 		assert.True(t, s.due(noon.Add(c.due), false), "%+v", c)
 	}
+}
+
+func TestEveryEarlierFormatIsReadAndNoLaterOne(t *testing.T) {
+	data, err := checkpoint[string]{State: "kept"}.encode()
+	require.NoError(t, err)
+	for data[0] = 1; data[0] <= checkpointFormat; data[0]++ {
+		var c checkpoint[string]
+		require.NoError(t, c.decode(data))
+		assert.Equal(t, "kept", c.State)
+	}
+	assert.ErrorContains(t, new(checkpoint[string]).decode(data), "run the release that wrote it")
 }

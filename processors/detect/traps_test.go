@@ -1,0 +1,90 @@
+package detect
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"laggard/topics"
+)
+
+func TestTwoLongAttemptsConvictOnlyIfTheirTasksWereQuickElsewhere(t *testing.T) {
+	for copyTakes, want := range map[float64][]string{30: {"x"}, 85: nil} {
+		s := newStory()
+		s.busy(0, 600, 30, try{startUp: 9}, sound...)
+		s.busy(0, 200, 30, try{startUp: 9}, "x")
+		for i, task := range []string{"t0", "t1"} {
+			s.run(sound[i], 340-copyTakes, copyTakes, try{task: task, startUp: 9})
+			s.run("x", 250, 90.5, try{task: task, startUp: 9, outcome: topics.Killed, reason: topics.LostRace})
+		}
+		states, _ := s.judge(New(DefaultConfig()))
+		assert.Equal(t, want, states.faulty(), "the copies take %v s", copyTakes)
+	}
+}
+
+func TestAShortBlockInASlumpBlamesNobody(t *testing.T) {
+	s := newStory()
+	s.busy(0, 400, 30, try{startUp: 9}, sound...)
+	for _, host := range []string{"a", "a", "b", "b", "c", "c"} {
+		s.run(host, 435, 100, try{startUp: 30})
+	}
+	s.run("d", 435, 33, try{startUp: 30})
+	states, _ := s.judge(New(DefaultConfig()))
+	assert.Empty(t, states.faulty())
+}
+
+func TestFirstMapsThatAreAllBigBlameNobodyOnAWideNode(t *testing.T) {
+	s := newStory()
+	for range 4 {
+		s.busy(0, 300, 30, try{startUp: 9}, sound...)
+	}
+	for range 8 {
+		s.run("x", 0, 120, try{startUp: 9})
+	}
+	states, _ := s.judge(New(DefaultConfig()))
+	assert.Empty(t, states.faulty())
+}
+
+func TestReducesThatHadNoHeadStartAreExcused(t *testing.T) {
+	for waited, want := range map[float64][]string{1: nil, 100: {"x"}} {
+		s := newStory()
+		reduce := func(host string, waited, takes float64) {
+			s.run(host, 200-waited, waited+takes, try{reduce: true, waits: true})
+			released := s.events[len(s.events)-1]
+			released.Time, released.Action = at(200), topics.Released
+			s.events = append(s.events, released)
+		}
+		for i := range 8 {
+			for j, host := range sound {
+				reduce(host, 100, 20+float64(i+j)/4)
+			}
+			reduce("x", waited, 42)
+		}
+		states, _ := s.judge(New(DefaultConfig()))
+		assert.Equal(t, want, states.faulty(), "after a wait of %v s", waited)
+	}
+}
+
+func TestHostsThatAreGoneAreForgottenUnlessAtFault(t *testing.T) {
+	s, d := newStory(), New(DefaultConfig())
+	s.busy(0, 600, 30, try{}, "a", "b", "idle", "gone")
+	s.busy(0, 600, 90, try{}, "slow")
+	machine := topics.Hardware{Cores: 8}
+	for _, host := range []string{"a", "b", "idle", "gone", "slow", "never worked"} {
+		d.Describe(host, machine)
+	}
+	s.judge(d)
+	hostsAfter := func(days float64) (hosts []string) {
+		d.Describe("idle", machine)
+		for _, v := range d.Judge(at(days*24*3600), nil) {
+			hosts = append(hosts, v.Host)
+		}
+		return hosts
+	}
+	assert.Len(t, hostsAfter(0.9), 5)
+	assert.Equal(t, []string{"idle", "slow"}, hostsAfter(1.1))
+	assert.Empty(t, hostsAfter(7.1))
+	hostsAfter(7.2)
+	assert.Equal(t, "map[idle:{ 8 0}]", fmt.Sprint(d.Snapshot().Hardware))
+}
