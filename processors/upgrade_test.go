@@ -43,6 +43,7 @@ func newPipeline(a detectionState, b diagnosisState) *pipeline {
 
 // play feeds it a part of the recording, each event arriving as it happens.
 func (p *pipeline) play(t *testing.T, from, until time.Duration) {
+	t.Helper()
 	const cluster = topics.Cluster("test")
 	input, err := archive.Open([]string{recording}, archive.Options{Zone: time.UTC})
 	require.NoError(t, err)
@@ -70,6 +71,7 @@ func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 }
 
 func released[State any](t *testing.T, name string) State {
+	t.Helper()
 	data, err := os.ReadFile("testdata/" + name)
 	require.NoError(t, err)
 	plain, err := zstd.DecodeTo(nil, data[1:])

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"laggard/shippers/host"
+	"laggard/shippers/logs"
 	"laggard/shippers/publish"
 	"laggard/topics"
 )
@@ -40,7 +40,7 @@ func DefaultConfig() Config {
 
 // Validate reports the first setting that cannot work.
 func (c Config) Validate() error {
-	if _, err := c.zone(); err != nil {
+	if _, err := logs.Zone(c.Zone); err != nil {
 		return err
 	}
 	if len(c.Dirs()) > 0 && c.StateDir == "" {
@@ -73,15 +73,4 @@ func (c Config) spool(cluster topics.Cluster) publish.Spool {
 		return publish.Spool{} // samples alone need no state
 	}
 	return publish.Spool{Dir: filepath.Join(c.StateDir, "spool-"+string(cluster)), MaxBytes: int64(c.SpoolMiB) << 20}
-}
-
-func (c Config) zone() (*time.Location, error) {
-	if c.Zone == "" {
-		return time.Local, nil
-	}
-	zone, err := time.LoadLocation(c.Zone)
-	if err != nil {
-		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", c.Zone)
-	}
-	return zone, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"laggard/shippers/follow"
 	"laggard/shippers/host"
+	"laggard/shippers/logs"
 	"laggard/shippers/publish"
 	"laggard/topics"
 )
@@ -30,7 +31,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b publish.Bus,
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
-	zone, _ := cfg.zone()
+	zone, _ := logs.Zone(cfg.Zone)
 	name, err := cfg.hostName(ctx)
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func (b Batch) Encode() ([]byte, error) {
 	if l := b.Load; l != nil {
 		room += eventBytes*len(l.Events) + descriptionBytes*len(l.Hardware) + sampleBytes*len(l.Samples)
 	}
-	w := writing(room)
+	w := writing(make([]byte, 0, room))
 	w.data = append(w.data, batchFormat)
 	w.batch(&b)
 	if b.Load == nil || b.Load.Round == nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -105,6 +106,21 @@ func (f figure) MarshalJSONTo(enc *jsontext.Encoder) error {
 // encode writes bytes that are not UTF-8 as U+FFFD: a process may have any name.
 func encode(doc any) ([]byte, error) { return json.Marshal(doc, jsontext.AllowInvalidUTF8(true)) }
 
+// blanks holds zero documents to decode into. Each is larger than its record.
+type blanks[Doc any] struct{ pool sync.Pool }
+
+func (b *blanks[Doc]) take() *Doc {
+	if doc, ok := b.pool.Get().(*Doc); ok {
+		return doc
+	}
+	return new(Doc)
+}
+
+func (b *blanks[Doc]) give(doc *Doc) {
+	*doc = *new(Doc)
+	b.pool.Put(doc)
+}
+
 func decode(data []byte, doc any) error {
 	if len(data) > MaxRecordBytes {
 		return fmt.Errorf("%d bytes are more than a record's limit of %d", len(data), MaxRecordBytes)
@@ -126,6 +142,9 @@ func decode(data []byte, doc any) error {
 	if field, ok := errors.AsType[*json.SemanticError](err); ok && field.JSONPointer != "" {
 		name := strings.ReplaceAll(string(field.JSONPointer[1:]), "/", ".")
 		return fmt.Errorf("%s: %w", name, cmp.Or(field.Err, errors.New("the value has the wrong type")))
+	}
+	if errors.As(err, new(*json.SemanticError)) { // its own text names a Go type
+		return errors.New("not a JSON object: it is JSON of another shape")
 	}
 	return fmt.Errorf("not a JSON object: %w", err)
 }

@@ -222,3 +222,9 @@ func benchmarkDecode[R topics.Record](b *testing.B, r R, decode func([]byte) (R,
 
 func BenchmarkDecodeTaskEvent(b *testing.B) { benchmarkDecode(b, exampleTask, topics.DecodeTaskEvent) }
 func BenchmarkDecodeSample(b *testing.B)    { benchmarkDecode(b, exampleSample, topics.DecodeSample) }
+
+func TestAMeasuredFigureKeepsFiveDigitsAndItsWholePart(t *testing.T) {
+	for raw, want := range map[float64]float64{0: 0, 1: 1, 0.994846062575461: 0.99485, 0.000419533569: 0.00041953, 25073962992.4: 25073962992} {
+		assert.Equal(t, topics.Known(want), topics.Measured(raw))
+	}
+}

@@ -1,6 +1,9 @@
 package topics
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Gauge is a figure that a host may be unable to give. Unknown is not zero: a
 // kernel without pressure files must not look free of pressure.
@@ -11,6 +14,16 @@ type Gauge struct {
 
 // Known returns a gauge that reads v.
 func Known(v float64) Gauge { return Gauge{Value: v, Known: true} }
+
+// Measured is [Known], without the digits that are only noise. They would be a
+// quarter of a sample's bytes. It keeps five, and a larger number's whole part.
+func Measured(v float64) Gauge {
+	if !(v > 1e-12) {
+		return Known(v)
+	}
+	scale := math.Pow10(max(4-int(math.Floor(math.Log10(v))), 0))
+	return Known(math.Round(v*scale) / scale)
+}
 
 // Sample is a node's use of its resources over the interval that ends at Time.
 // Shares run from 0 to 1, and rates are per second.

@@ -97,7 +97,7 @@ func (s Sample) Encode() ([]byte, error) {
 
 	for _, disk := range s.IO.Disks {
 		busy, most := known(disk.Busy), &doc.Linux.IOStat
-		if busy.Value *= 100; busy.Known && (!most.Busy.Known || busy.Value > most.Busy.Value) {
+		if busy.Value = Measured(100 * busy.Value).Value; busy.Known && (!most.Busy.Known || busy.Value > most.Busy.Value) {
 			most.Name, most.Busy = disk.Name, busy
 		}
 	}
@@ -114,10 +114,13 @@ func (s Sample) Encode() ([]byte, error) {
 	return encode(&doc)
 }
 
+var sampleDocs blanks[sampleDoc]
+
 // DecodeSample reads and validates what [Sample.Encode] writes.
 func DecodeSample(data []byte) (Sample, error) {
-	var doc sampleDoc
-	if err := decode(data, &doc); err != nil {
+	doc := sampleDocs.take()
+	defer sampleDocs.give(doc)
+	if err := decode(data, doc); err != nil {
 		return Sample{}, fmt.Errorf("sample: %w", err)
 	}
 	cpu, memory, own := &doc.System.CPU, &doc.System.Memory, &doc.Laggard

@@ -78,8 +78,10 @@ func (e TaskEvent) Key() string { return e.Job }
 // HostName spells a host as every record does: lower case and without a port.
 func HostName(s string) string {
 	s = strings.TrimSpace(s)
-	if host, _, err := net.SplitHostPort(s); err == nil {
-		s = host
+	if strings.Contains(s, ":") { // spares most names an error's allocation
+		if host, _, err := net.SplitHostPort(s); err == nil {
+			s = host
+		}
 	}
 	return strings.ToLower(strings.TrimSuffix(s, "."))
 }

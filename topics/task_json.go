@@ -64,10 +64,13 @@ func outcome(a Action) string {
 	}
 }
 
+var taskDocs blanks[taskDoc]
+
 // DecodeTaskEvent reads and validates what [TaskEvent.Encode] writes.
 func DecodeTaskEvent(data []byte) (TaskEvent, error) {
-	var doc taskDoc
-	if err := decode(data, &doc); err != nil {
+	doc := taskDocs.take()
+	defer taskDocs.give(doc)
+	if err := decode(data, doc); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
 	}
 	task := doc.Laggard.Task

@@ -130,6 +130,6 @@ func list[T any](w *wire, items *[]T, each func(*wire, *T)) {
 	}
 }
 
-func writing(room int) *wire { return &wire{data: make([]byte, 0, room), numbers: map[string]uint64{}} }
+func writing(room []byte) *wire { return &wire{data: room, numbers: map[string]uint64{}} }
 
 func reading(data []byte) *wire { return &wire{data: data, reading: true} }

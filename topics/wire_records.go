@@ -2,6 +2,7 @@ package topics
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -70,28 +71,38 @@ func (w *wire) process(p *Process) {
 }
 
 // PackEvents returns events in the private binary form, compressed.
-func PackEvents(events []TaskEvent) []byte { return pack(events, eventBytes, (*wire).event) }
+func PackEvents(events []TaskEvent) []byte { return pack(events, (*wire).event) }
 
 // UnpackEvents reads what [PackEvents] wrote.
 func UnpackEvents(data []byte) ([]TaskEvent, error) { return unpack(data, (*wire).event) }
 
 // PackSamples returns samples in the private binary form, compressed.
-func PackSamples(samples []Sample) []byte { return pack(samples, sampleBytes, (*wire).sample) }
+func PackSamples(samples []Sample) []byte { return pack(samples, (*wire).sample) }
 
 // UnpackSamples reads what [PackSamples] wrote.
 func UnpackSamples(data []byte) ([]Sample, error) { return unpack(data, (*wire).sample) }
 
-func pack[R any](records []R, bytesEach int, each func(*wire, *R)) []byte {
-	w := writing(bytesEach * len(records))
+// scratch is memory that packing needs only for a moment.
+type scratch struct{ plain, packed []byte }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func pack[R any](records []R, each func(*wire, *R)) []byte {
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	w := writing(s.plain[:0])
 	list(w, &records, each)
-	return slices.Clone(s2.Encode(nil, w.data)) // without the room for the worst case
+	s.plain, s.packed = w.data, s2.Encode(s.packed[:cap(s.packed)], w.data)
+	return slices.Clone(s.packed)
 }
 
 func unpack[R any](data []byte, each func(*wire, *R)) (records []R, err error) {
-	if data, err = s2.Decode(nil, data); err != nil {
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	if s.plain, err = s2.Decode(s.plain, data); err != nil {
 		return nil, err
 	}
-	w := reading(data)
+	w := reading(s.plain)
 	list(w, &records, each)
 	return records, w.err
 }

@@ -45,7 +45,7 @@ func (t *tap) take(_ context.Context, fetch bus.Fetch) error {
 			if err != nil {
 				return err
 			}
-			t.samples, t.latest[s.Host] = append(t.samples, sampleRecord{s.Time, m.Value}), s.Time
+			t.samples, t.latest[s.Host] = append(t.samples, sampleRecord{s.Time, slices.Clone(m.Value)}), s.Time
 		case cluster.Tasks():
 			e, err := topics.DecodeTaskEvent(m.Value)
 			if err != nil {

@@ -26,6 +26,9 @@ func busy(nodes int, length time.Duration) sim.Scenario {
 	return s
 }
 
+// lookEvery is how often a shipper looks at its logs.
+const lookEvery = 500 * time.Millisecond
+
 // feed publishes a simulated run through the shippers' own publisher.
 type feed struct {
 	out   publish.Publisher
@@ -54,9 +57,9 @@ func (f *feed) close() {
 	f.sampleStream.stop()
 }
 
-// live publishes up to end as time passes, as often as a shipper looks at its logs.
+// live publishes up to end as time passes.
 func (f *feed) live(ctx context.Context, end time.Time) error {
-	return f.run(ctx, end, 500*time.Millisecond, true)
+	return f.run(ctx, end, lookEvery, true)
 }
 
 // rush publishes up to end as fast as it can.

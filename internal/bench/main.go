@@ -21,7 +21,7 @@ import (
 )
 
 // patience ends a part that hangs.
-const patience = 10 * time.Minute
+const patience = 15 * time.Minute
 
 // bench is one run's settings.
 type bench struct {

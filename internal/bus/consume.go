@@ -30,7 +30,7 @@ type Fetch struct {
 	Through time.Time
 }
 
-// Received is a record that was read. The handler may keep its bytes.
+// Received is a record that was read. It and its bytes are valid until the handler returns.
 type Received struct {
 	Key, Value []byte
 	Offset     int64

@@ -8,20 +8,22 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/IBM/sarama"
 	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
 	// pollEvery paces a reader that has caught up, so that records come in batches.
 	pollEvery = 200 * time.Millisecond
 	// fetchBytes counts compressed bytes. A larger batch still comes, alone.
-	fetchBytes = 256 << 10
+	fetchBytes = 128 << 10
+	// maxFetchBytes is the most that a broker takes in one request, by default.
+	maxFetchBytes = 100 << 20
 )
 
-// reader follows one partition. It fetches through sarama, because kafka-go
-// gives a record its producer's time even where the broker has stamped it, and
-// one node with a wrong clock would then misstate how far everyone has been read.
+// reader follows one partition. It makes its own fetches, because kafka-go gives
+// a record its producer's time even where the broker has stamped it, and one node
+// with a wrong clock would then misstate how far everyone has been read.
 type reader struct {
 	bus        *Bus
 	topic      string
@@ -30,111 +32,111 @@ type reader struct {
 
 	offset  int64 // of the next record to hand over, or kafka.FirstOffset
 	through time.Time
-	leader  *sarama.Broker // nil when not connected
+	leader  net.Conn // nil when not connected
+	room    room
 }
 
 func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) error {
 	defer r.disconnect()
-	where := fmt.Sprintf("partition %d of %s", r.partition, r.topic)
 	for ctx.Err() == nil {
-		var (
-			sent  time.Time
-			block *sarama.FetchResponseBlock
-		)
-		err := Retry(ctx, r.bus.log, "read "+where, func() (err error) {
-			sent = time.Now()
-			if block, err = r.fetch(ctx); err != nil {
-				r.disconnect()
-				r.bus.clientFor(r.topic).reset()
-			}
-			return err
-		})
+		rest, err := r.step(ctx, handle)
 		if err != nil {
 			return err
 		}
-		from := r.offset
-		fetch := r.advance(block, sent)
-		if err := Retry(ctx, r.bus.log, "handle "+where, func() error { return handle(ctx, fetch) }); err != nil {
-			return err
-		}
-		handled.set(r.topic, r.partition, r.offset)
-		if r.offset >= block.HighWaterMarkOffset || r.offset == from {
-			sleep(ctx, pollEvery-time.Since(sent))
+		if handled.set(r.topic, r.partition, r.offset); rest > 0 {
+			sleep(ctx, rest)
 		}
 	}
 	return nil
 }
 
-func (r *reader) fetch(ctx context.Context) (*sarama.FetchResponseBlock, error) {
+// step hands over one fetch, and returns how long to wait before the next.
+func (r *reader) step(ctx context.Context, handle Handler) (time.Duration, error) {
+	var (
+		where = fmt.Sprintf("partition %d of %s", r.partition, r.topic)
+		sent  time.Time
+		more  bool
+	)
+	err := Retry(ctx, r.bus.log, "read "+where, func() (err error) {
+		r.room.reset()
+		sent = time.Now()
+		if more, err = r.fetch(ctx, sent); err != nil {
+			r.disconnect()
+			r.bus.clientFor(r.topic).reset()
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	fetch := Fetch{Topic: r.topic, Partition: r.partition, Partitions: r.partitions, Messages: r.room.messages, Through: r.through}
+	if err := Retry(ctx, r.bus.log, "handle "+where, func() error { return handle(ctx, fetch) }); err != nil || more {
+		return 0, err
+	}
+	return pollEvery - time.Since(sent), nil
+}
+
+// fetch moves past the next records, and reports whether it got some and more are waiting.
+func (r *reader) fetch(ctx context.Context, sent time.Time) (more bool, _ error) {
 	if r.offset == kafka.FirstOffset {
 		oldest, err := r.bus.clientFor(r.topic).bounds(ctx, r.topic, r.partition)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
 		r.offset = oldest[0].FirstOffset
 	}
+	answer, err := r.request(ctx)
+	if errors.Is(err, kafka.OffsetOutOfRange) {
+		lost := r.offset
+		r.offset = kafka.FirstOffset
+		return false, fmt.Errorf("offset %d has expired or the topic was made anew: going on from the oldest record", lost)
+	} else if err != nil {
+		return false, err
+	}
+	next, err := r.room.unpack(answer.RecordBatches, r.offset)
+	if err != nil {
+		return false, err
+	}
+	behind, through := next < answer.HighWatermark, sent
+	if n := len(r.room.messages); behind && n == 0 {
+		through = r.through
+	} else if behind && r.room.messages[n-1].Time.Before(sent) {
+		through = r.room.messages[n-1].Time
+	}
+	if through.After(r.through) {
+		r.through = through
+	}
+	more, r.offset = behind && next > r.offset, next
+	return more, nil
+}
+
+func (r *reader) request(ctx context.Context) (*kmsg.FetchResponseTopicPartition, error) {
 	if r.leader == nil {
 		if err := r.connect(ctx); err != nil {
 			return nil, err
 		}
 	}
-	const noSession, anyLeaderEpoch = -1, -1
-	request := &sarama.FetchRequest{Version: 11, MaxBytes: fetchBytes, SessionEpoch: noSession}
-	request.AddBlock(r.topic, int32(r.partition), r.offset, fetchBytes, anyLeaderEpoch)
-	response, err := r.leader.Fetch(request)
-	if err != nil {
+	const version = 11 // Kafka 2.3's
+	part, request := kmsg.NewFetchRequestTopicPartition(), kmsg.NewPtrFetchRequest()
+	part.Partition, part.FetchOffset, part.PartitionMaxBytes = int32(r.partition), r.offset, fetchBytes
+	request.Version, request.MaxBytes = version, fetchBytes
+	request.Topics = []kmsg.FetchRequestTopic{{Topic: r.topic, Partitions: []kmsg.FetchRequestTopicPartition{part}}}
+
+	answer := &kmsg.FetchResponse{Version: version}
+	if err := r.leader.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return nil, err
 	}
-	switch block := response.GetBlock(r.topic, int32(r.partition)); {
-	case block == nil:
-		return nil, sarama.ErrIncompleteResponse
-	case errors.Is(block.Err, sarama.ErrOffsetOutOfRange):
-		lost := r.offset
-		r.offset = kafka.FirstOffset
-		return nil, fmt.Errorf("offset %d has expired or the topic was made anew: going on from the oldest record", lost)
-	case !errors.Is(block.Err, sarama.ErrNoError):
-		return nil, block.Err
-	default:
-		return block, nil
+	switch err := exchange(r.leader, request, answer, &r.room.frame, maxFetchBytes); {
+	case err != nil:
+		return nil, err
+	case answer.ErrorCode != 0:
+		return nil, kafka.Error(answer.ErrorCode)
+	case len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1:
+		return nil, errors.New("the broker's answer leaves it out")
+	case answer.Topics[0].Partitions[0].ErrorCode != 0:
+		return nil, kafka.Error(answer.Topics[0].Partitions[0].ErrorCode)
 	}
-}
-
-// advance moves past the block, and returns what is new in it.
-func (r *reader) advance(block *sarama.FetchResponseBlock, sent time.Time) Fetch {
-	fetch := Fetch{Topic: r.topic, Partition: r.partition, Partitions: r.partitions}
-	for _, set := range block.RecordsSet {
-		batch := set.RecordBatch
-		if batch == nil || batch.PartialTrailingRecord {
-			break
-		}
-		for _, record := range batch.Records {
-			m := Received{Key: record.Key, Value: record.Value, Offset: batch.FirstOffset + record.OffsetDelta, Time: batch.MaxTimestamp}
-			if !batch.LogAppendTime {
-				m.Time = batch.FirstTimestamp.Add(record.TimestampDelta)
-			}
-			// A batch comes whole, with the records before the one asked for.
-			if m.Offset >= r.offset && !batch.Control {
-				fetch.Messages = append(fetch.Messages, m)
-			}
-		}
-		r.offset = max(r.offset, batch.LastOffset()+1)
-	}
-
-	through := sent
-	if r.offset < block.HighWaterMarkOffset {
-		through = r.through
-		if n := len(fetch.Messages); n > 0 {
-			through = fetch.Messages[n-1].Time
-		}
-	}
-	if through.After(sent) {
-		through = sent
-	}
-	if through.After(r.through) {
-		r.through = through
-	}
-	fetch.Through = r.through
-	return fetch
+	return &answer.Topics[0].Partitions[0], nil
 }
 
 func (r *reader) connect(ctx context.Context) error {
@@ -145,12 +147,9 @@ func (r *reader) connect(ctx context.Context) error {
 	if r.partition >= len(partitions) || partitions[r.partition].Leader.Host == "" {
 		return kafka.LeaderNotAvailable
 	}
-	cfg := r.bus.Sarama()
-	cfg.Net.ReadTimeout = requestTimeout
-	cfg.Net.Proxy.Dialer = r.bus.dialer(ctx)
 	leader := partitions[r.partition].Leader
-	r.leader = sarama.NewBroker(net.JoinHostPort(leader.Host, strconv.Itoa(leader.Port)))
-	return r.leader.Open(cfg)
+	r.leader, err = r.bus.dialer(ctx).Dial("tcp", net.JoinHostPort(leader.Host, strconv.Itoa(leader.Port)))
+	return err
 }
 
 func (r *reader) disconnect() {

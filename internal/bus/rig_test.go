@@ -95,6 +95,10 @@ func consume(t *testing.T, b *bus.Bus, topic string, check bus.Handler) *consume
 			}
 			c.mu.Lock()
 			defer c.mu.Unlock()
+			f.Messages = slices.Clone(f.Messages)
+			for i, m := range f.Messages {
+				f.Messages[i].Key, f.Messages[i].Value = slices.Clone(m.Key), slices.Clone(m.Value)
+			}
 			c.fetches = append(c.fetches, f)
 			return nil
 		}))

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,8 +16,13 @@ const maxAnswerBytes = 1 << 20
 
 var errNotKafka = errors.New("the answer is not Kafka's")
 
-// ask makes one request, of a version without tagged fields, before a library has the connection.
+// ask makes one request before a library has the connection.
 func ask(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
+	return exchange(conn, request, answer, new(bytes.Buffer), maxAnswerBytes)
+}
+
+// exchange makes a request of a version without tagged fields. The answer points into frame.
+func exchange(conn net.Conn, request kmsg.Request, answer kmsg.Response, frame *bytes.Buffer, limit int64) error {
 	if _, err := conn.Write(kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(nil, request, 0)); err != nil {
 		return err
 	}
@@ -25,14 +31,14 @@ func ask(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
 		return err
 	}
 	const correlationBytes = 4
-	if size < correlationBytes || size > maxAnswerBytes {
+	if size < correlationBytes || int64(size) > limit {
 		return errNotKafka
 	}
-	frame := make([]byte, size)
-	if _, err := io.ReadFull(conn, frame); err != nil {
+	frame.Reset()
+	if _, err := io.CopyN(frame, conn, int64(size)); err != nil {
 		return err
 	}
-	return answer.ReadFrom(frame[correlationBytes:])
+	return answer.ReadFrom(frame.Bytes()[correlationBytes:])
 }
 
 // greet asks what needs a login. A broker that wants one only hangs up, which

@@ -25,7 +25,9 @@ const (
 // Plain snappy is what sarama writes, and it reads the framed kind with much copying.
 //
 //nolint:gochecknoinits // kafka-go has only this global to set
-func init() { compress.SnappyCodec.Framing = snappy.Unframed }
+func init() {
+	compress.SnappyCodec = snappy.Codec{Framing: snappy.Unframed, Compression: snappy.FasterCompression}
+}
 
 // ErrTooLarge means that one message alone is over its topic's limit.
 var ErrTooLarge = errors.New("message too large")

@@ -73,7 +73,7 @@ func TestABadSampleIsNotToldInGosTerms(t *testing.T) {
 	require.NoError(t, os.WriteFile(samples, []byte("[1]\n"), 0o600))
 	code, _, stderr := laggard(t, taskTable("d"), "analyze", "--samples", samples, "-")
 	assert.Equal(t, exitFailed, code)
-	assert.Regexp(t, `line 1 is neither a sample record .*counters: it is JSON of another shape\n$`, stderr)
+	assert.Regexp(t, `line 1 is neither a sample record .*counters: sample: not a JSON object: it is JSON of another shape\n$`, stderr)
 }
 
 func TestAnalyzeWritesAPageAndKeepsADrainedHostsIncident(t *testing.T) {

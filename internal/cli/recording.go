@@ -12,6 +12,7 @@ import (
 	"laggard/internal/config"
 	"laggard/internal/terminal"
 	"laggard/shippers/archive"
+	"laggard/shippers/logs"
 	"laggard/topics"
 )
 
@@ -25,8 +26,8 @@ type recordingFlags struct {
 func (f *recordingFlags) override(cfg *config.Config) { setIfGiven(&cfg.Shipper.Zone, f.Zone) }
 
 func (f *recordingFlags) checkZone() error {
-	if _, err := time.LoadLocation(f.Zone); err != nil {
-		return fmt.Errorf("--zone %q: use a name such as UTC or Europe/Berlin", f.Zone)
+	if _, err := logs.Zone(f.Zone); err != nil {
+		return fmt.Errorf("--%w", err)
 	}
 	return nil
 }
@@ -39,13 +40,11 @@ type recording struct {
 }
 
 func (f *recordingFlags) open(ctx context.Context, s *session) (recording, error) {
-	r := recording{zone: time.Local}
-	var err error
-	if s.cfg.Shipper.Zone != "" {
-		if r.zone, err = time.LoadLocation(s.cfg.Shipper.Zone); err != nil {
-			return r, err
-		}
+	zone, err := logs.Zone(s.cfg.Shipper.Zone)
+	if err != nil {
+		return recording{}, err
 	}
+	r := recording{zone: zone}
 	progress, erase := progressLine(s)
 	r.Archive, err = archive.OpenContext(ctx, f.Paths, archive.Options{Zone: r.zone, Stdin: s.Stdin, Progress: progress})
 	erase()

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 
 	"laggard/internal/broker"
 	"laggard/internal/bus"
@@ -28,6 +29,9 @@ func (c *serveCommand) check(cfg config.Config) error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, s *session) error {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		go server.Economise(ctx)
+	}
 	if len(s.cfg.Kafka.Brokers) == 0 {
 		embedded, err := broker.Start(s.cfg.Embedded)
 		if err != nil {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +37,13 @@ func (all incidents) add(i topics.Incident) {
 		list = slices.Delete(list, first, first+1)
 	}
 	all[i.Host] = list
+}
+
+// forget drops the hosts whose incidents had all ended before a time.
+func (all incidents) forget(before time.Time) {
+	maps.DeleteFunc(all, func(_ string, list []topics.Incident) bool {
+		return !slices.ContainsFunc(list, func(i topics.Incident) bool { return !i.Change.Ends() || i.Time.After(before) })
+	})
 }
 
 // Account is what both the API and `laggard analyze --json` say of an incident.

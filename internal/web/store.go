@@ -15,6 +15,8 @@ const (
 	// near samplesPerSecond in all, but at least one.
 	samplesPerCell   = 16
 	samplesPerSecond = 100
+	// keepEnded is the least time for which a host is listed after its last incident.
+	keepEnded = 7 * 24 * time.Hour
 	// AllTime is the history of a store that forgets nothing.
 	AllTime = 250 * 365 * 24 * time.Hour
 )
@@ -102,6 +104,7 @@ func (s *Store) reach(t time.Time) {
 	}
 	if first, _ := s.span(); first > before {
 		maps.DeleteFunc(s.nodes, func(_ string, n *node) bool { return max(s.slot(n.last.Time), s.slot(n.sampled)) < first })
+		s.incidents.forget(s.newest.Add(-max(s.history, keepEnded)))
 		s.full = s.full && len(s.nodes) >= maxHosts
 	}
 }

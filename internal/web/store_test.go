@@ -133,6 +133,18 @@ func TestANodeIsChartedAgainstItsOwnGroup(t *testing.T) {
 	assert.Contains(t, string(text), `"resources":{"cpu":{"node":[0.9],"low":[0.12],"median":[0.2],"high":[0.28]}}`)
 }
 
+func TestAHostsIncidentsAreDroppedAWeekAfterTheLastHasEnded(t *testing.T) {
+	s, ended := NewStore(cluster, time.Hour), incident("a", window(1))
+	ended.Change, ended.ResolvedAt = topics.Resolved, window(1)
+	s.Incident(ended)
+	s.Incident(incident("b", window(1)))
+	for days, want := range []int{2, 2, 2, 2, 2, 2, 2, 1} {
+		s.Verdict(verdict("c", window(100).AddDate(0, 0, days), topics.Healthy, 1))
+		assert.Len(t, s.incidents, want, "after %d days", days)
+	}
+	assert.Contains(t, s.incidents, "b")
+}
+
 func TestAnIncidentIsListedOnceAsItLastStood(t *testing.T) {
 	t.Parallel()
 	s, opened := NewStore(cluster, time.Hour), incident("a", window(1))

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"laggard/topics"
@@ -67,7 +68,7 @@ func (a *attempt) report(now, progress float64) {
 	if a.Reports == nil {
 		a.Reports = &reports{}
 		if !a.class.stage.Waited {
-			a.StartUp = now - a.Since
+			a.StartUp = coarse(now - a.Since)
 		}
 	}
 	r, elapsed := a.Reports, now-a.Since
@@ -103,6 +104,13 @@ func (a *attempt) measure(heard float64) {
 	if shared := a.node.Sure - a.SureAt; shared > 0 {
 		a.Sure = min(max((a.node.ShareTime-a.Since)/shared, 1), a.Crowd)
 	}
+	a.Elapsed, a.Needs, a.Crowd, a.Sure = coarse(a.Elapsed), coarse(a.Needs), coarse(a.Crowd), coarse(a.Sure)
+}
+
+// coarse rounds a figure to about four digits. The rest is noise, and would be half of a checkpoint.
+func coarse(x float64) float64 {
+	const dropped = 1 << 40
+	return math.Float64frombits((math.Float64bits(x) + dropped/2) &^ (dropped - 1))
 }
 
 // live reports whether a's source has spoken since the last weighing.
@@ -129,7 +137,9 @@ func (a *attempt) sibling(by float64) *attempt {
 }
 
 // attemptKey is unique within a source, which may hold several jobs.
-func attemptKey(e topics.TaskEvent) string { return e.Job + "/" + e.Attempt }
+func attemptKey(room []byte, e *topics.TaskEvent) []byte {
+	return append(append(append(room[:0], e.Job...), '/'), e.Attempt...)
+}
 
 // entry returns m[key], which it first creates if there is none.
 func entry[K comparable, V any](m map[K]*V, key K, create func() *V) *V {

@@ -25,6 +25,8 @@ type cohort struct {
 	members []peer // nearest in time first
 	chosen  []peer // those that make the reference
 	timings []timing
+	// unripe is set if it was too early for the last attempt: it is so for its neighbours up to this Seq too.
+	unripe uint64
 }
 
 // peer is an attempt on another node, set in the place of the one under test.
@@ -78,6 +80,7 @@ func (c *cohort) gatherFrom(class *class, a *attempt) (useful int) {
 		}
 	}
 	if unfinished == mostRunning && useful < mostRunning/3 {
+		c.unripe = all[max(after-1-mostRunning/4, 0)].Seq
 		return 0
 	}
 	return useful

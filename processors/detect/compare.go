@@ -86,8 +86,8 @@ func (l *ledger) withCohort(a *attempt) comparison {
 		score /= math.Sqrt(1 + 3*a.Crowd/max(told*told, 1))
 	}
 	return comparison{
-		Peers: int(told), Behind: float32(behind), Spread: float32(spread),
-		Score: float32(score), Work: float32(a.worth(typical)), Start: began,
+		Peers: int(told), Behind: float32(coarse(behind)), Spread: float32(coarse(spread)),
+		Score: float32(coarse(score)), Work: float32(coarse(a.worth(typical))), Start: began,
 	}
 }
 

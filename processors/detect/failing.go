@@ -59,7 +59,7 @@ func (l *ledger) recordOutcome(n *node, s *source, st *stage, e *topics.TaskEven
 		l.Tally.add(failed)
 	}
 	l.Seq++
-	n.Outcomes = append(n.Outcomes[max(len(n.Outcomes)-keptOutcomes+1, 0):], outcome{Seq: l.Seq, Failed: failed})
+	n.Outcomes = append(slices.Delete(n.Outcomes, 0, max(len(n.Outcomes)-keptOutcomes+1, 0)), outcome{Seq: l.Seq, Failed: failed})
 	if !failed && len(s.Failures) == 0 {
 		return
 	}

@@ -93,8 +93,11 @@ func (l *ledger) measure() {
 func (l *ledger) weigh(now float64) {
 	for _, c := range l.due() {
 		slices.SortFunc(c.due, bySeq)
+		l.cohort.unripe = 0
 		for _, a := range c.due {
-			l.renew(a, now)
+			if a.Seq > l.cohort.unripe || a.Cmp.Peers > 0 || a.Outrun > 0 || a.node.alone {
+				l.renew(a, now)
+			}
 		}
 		c.due = nil
 	}

@@ -23,6 +23,7 @@ type ledger struct {
 	weights     []float64
 	cohort      cohort
 	scratch     []float64
+	key         []byte
 }
 
 // source is one log of task events.
@@ -71,18 +72,18 @@ func (l *ledger) record(e *topics.TaskEvent) {
 	s.Heard, s.Spoke, s.Ended = now, true, false
 	n.wind(now)
 
-	key := attemptKey(*e)
-	a := s.running[key]
+	l.key = attemptKey(l.key, e)
+	a := s.running[string(l.key)]
 	switch {
 	case e.Action == topics.Started && a == nil:
 		n.Lost = false
 		if e.Waits {
 			n.Starting = append(n.Starting, now+startUp)
 		} else {
-			l.begin(e, key, n, s)
+			l.begin(e, string(l.key), n, s)
 		}
 	case e.Action == topics.Released && a == nil:
-		l.begin(e, key, n, s)
+		l.begin(e, string(l.key), n, s)
 	case e.Action == topics.Progress && a != nil:
 		a.report(now, e.Progress)
 	case e.Action.Ends():
@@ -178,7 +179,7 @@ func (l *ledger) abandon(e topics.TaskEvent) {
 	}
 	if e.Action == topics.SourceEnded {
 		l.endSource(s)
-	} else if a := s.running[attemptKey(e)]; a != nil {
+	} else if a := s.running[string(attemptKey(nil, &e))]; a != nil {
 		s.stop(a)
 		a.Elapsed, a.Needs, a.Long = 0, 0, false
 	}

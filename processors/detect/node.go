@@ -8,7 +8,7 @@ import (
 
 const (
 	// longWindow is how many ended attempts a node is judged on, at most.
-	longWindow = 64
+	longWindow = 40
 	// startUp is how long an attempt that waits for input still loads its node:
 	// it starts a JVM and fetches what is ready.
 	startUp = 15.0

@@ -134,12 +134,12 @@ func (p *paper) count(end time.Time, events []topics.TaskEvent) {
 		n := entry(p.Nodes, e.Host, func() *paperNode { return &paperNode{} })
 		s := entry(p.Sources, e.Source, func() *paperSource { return &paperSource{Reduces: map[string]paperReduce{}} })
 		s.Heard = seconds(e.Time)
-		switch r, running := s.Reduces[attemptKey(e)]; {
+		switch r, running := s.Reduces[string(attemptKey(nil, &e))]; {
 		case e.Reduce && e.Action == topics.Started:
-			s.Reduces[attemptKey(e)] = paperReduce{e.Host, e.Time}
+			s.Reduces[string(attemptKey(nil, &e))] = paperReduce{e.Host, e.Time}
 		case running && e.Action.Ends():
 			credit(r, e.Time)
-			delete(s.Reduces, attemptKey(e))
+			delete(s.Reduces, string(attemptKey(nil, &e)))
 		case !e.Reduce && e.Action == topics.Succeeded:
 			n.maps++
 			n.LatestMap = math.Max(e.Time.Sub(e.Start).Seconds(), 0)
@@ -161,7 +161,7 @@ func (p *paper) abandon(e topics.TaskEvent) {
 	if e.Action == topics.SourceEnded {
 		delete(p.Sources, e.Source)
 	} else if s := p.Sources[e.Source]; s != nil {
-		delete(s.Reduces, attemptKey(e))
+		delete(s.Reduces, string(attemptKey(nil, &e)))
 	}
 }
 

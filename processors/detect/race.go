@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"laggard/topics"
 )
 
@@ -15,8 +17,13 @@ const raceSettles = 15
 
 // win is a task's success.
 type win struct {
-	Job, Stage, Task, Host string
-	At, Seconds, Crowd     float64
+	Task               uint64 // its name would take more memory than all the rest
+	Host               string
+	At, Seconds, Crowd float64
+}
+
+func taskHash(e *topics.TaskEvent) uint64 {
+	return xxhash.Sum64String(e.Job + "/" + e.Stage + "/" + e.Task)
 }
 
 // noteWin remembers a success for as long as a loser may be named.
@@ -25,14 +32,15 @@ func (s *source) noteWin(e *topics.TaskEvent, a *attempt) {
 		s.Wins = s.Wins[1:]
 	}
 	if a.Waited == 0 { // or its time would leave out what it did while it waited
-		s.Wins = append(s.Wins, win{e.Job, e.Stage, e.Task, a.Host, s.Heard, a.Needs, a.Sure})
+		s.Wins = append(s.Wins, win{taskHash(e), a.Host, s.Heard, a.Needs, a.Sure})
 	}
 }
 
 // outrun returns the log of how many times longer a needed than the attempt that
 // beat it, or zero if that is not known.
 func (l *ledger) outrun(e *topics.TaskEvent, a *attempt, s *source) float64 {
-	i := slices.IndexFunc(s.Wins, func(w win) bool { return w.Task == e.Task && w.Stage == e.Stage && w.Job == e.Job })
+	task := taskHash(e)
+	i := slices.IndexFunc(s.Wins, func(w win) bool { return w.Task == task })
 	if i < 0 {
 		return 0
 	}

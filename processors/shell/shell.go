@@ -9,6 +9,7 @@
 package shell
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
@@ -166,7 +167,7 @@ func (r *runner[State]) save(ctx goka.Context) {
 	}
 	// goka commits this message once the value is acknowledged.
 	r.saved.Store(r.place.Next)
-	ctx.SetValue(data)
+	ctx.SetValue(bytes.Clone(data)) // goka keeps it, so without its spare room
 }
 
 // gokaLog keeps goka's running commentary out of the way. Its errors come back from Run.

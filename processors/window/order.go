@@ -9,17 +9,23 @@ import (
 )
 
 // canonical sorts events and drops their duplicates.
-func canonical(events []topics.TaskEvent) []topics.TaskEvent {
+func canonical(parts [][]topics.TaskEvent) []topics.TaskEvent {
 	// Events are big, so small keys are sorted and each event is moved once.
 	type key struct {
 		moment int64
 		event  *topics.TaskEvent
 	}
-	keys := make([]key, len(events))
-	for i := range events {
-		// Topics carry milliseconds, so finer stamps must not decide the order.
-		e := &events[i]
-		keys[i] = key{e.Time.UnixMilli()*int64(len(life)) + int64(slices.Index(life, e.Action)), e}
+	count := 0
+	for _, events := range parts {
+		count += len(events)
+	}
+	keys := make([]key, 0, count)
+	for _, events := range parts {
+		for i := range events {
+			// Topics carry milliseconds, so finer stamps must not decide the order.
+			e := &events[i]
+			keys = append(keys, key{e.Time.UnixMilli()*int64(len(life)) + int64(slices.Index(life, e.Action)), e})
+		}
 	}
 	compare := func(a, b key) int {
 		if a.moment != b.moment {

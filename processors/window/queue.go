@@ -12,8 +12,8 @@ import (
 // jumps to the next event, so that a weekend without jobs costs nothing.
 const linger = 2 * time.Minute
 
-// Live, this many windows are open at most. More mean that a source is awaited.
-const usuallyOpen = 3
+// packFrom is how many events a window holds before it packs them.
+const packFrom = 8192
 
 // Queue holds the events of windows that are still open.
 type Queue struct {
@@ -28,26 +28,24 @@ type Queue struct {
 type Window struct {
 	End    time.Time
 	Events []topics.TaskEvent
-	// Packed holds more events while the window is kept waiting. A minute of a
-	// large cluster's would otherwise take more memory than all the rest.
+	// Packed holds more events while the window is open. A large cluster's would
+	// otherwise take more memory than all the rest, above all when one must wait.
 	Packed [][]byte
 }
 
-func (w *Window) pack() (spare []topics.TaskEvent) {
-	if len(w.Events) > 0 {
-		w.Packed = append(w.Packed, topics.PackEvents(w.Events))
-	}
+func (w *Window) pack() {
+	w.Packed = append(w.Packed, topics.PackEvents(w.Events))
 	clear(w.Events)
-	spare, w.Events = w.Events[:0], nil
-	return spare
+	w.Events = w.Events[:0]
 }
 
-func (w *Window) unpack() {
-	for _, packed := range w.Packed {
-		events, _ := topics.UnpackEvents(packed) // pack wrote it, and a checkpoint has a checksum
-		w.Events = append(events, w.Events...)
+// parts returns all of its events.
+func (w *Window) parts() [][]topics.TaskEvent {
+	parts := make([][]topics.TaskEvent, len(w.Packed), len(w.Packed)+1)
+	for i, packed := range w.Packed {
+		parts[i], _ = topics.UnpackEvents(packed) // pack wrote it, and a checkpoint has a checksum
 	}
-	w.Packed = nil
+	return append(parts, w.Events)
 }
 
 // Add queues an event, or reports false if its window has closed.
@@ -62,12 +60,12 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 		if i, found = slices.BinarySearchFunc(q.Open, end, func(w *Window, t time.Time) int { return w.End.Compare(t) }); !found {
 			q.Open = slices.Insert(q.Open, i, &Window{End: end, Events: q.spare})
 			q.spare = nil
-			if i >= usuallyOpen {
-				q.spare = q.Open[i-usuallyOpen+1].pack()
-			}
 		}
 	}
-	q.Open[i].Events = append(q.Open[i].Events, e)
+	w := q.Open[i]
+	if w.Events = append(w.Events, e); len(w.Events) >= packFrom {
+		w.pack()
+	}
 	return true
 }
 
@@ -88,9 +86,8 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 			q.Closed = next.End
 			if hasEvents {
 				q.Active, q.Open = next.End, slices.Delete(q.Open, 0, 1)
-				next.unpack()
 				unsorted := next.Events
-				next.Events, q.spare = canonical(unsorted), unsorted[:0]
+				next, q.spare = Window{End: next.End, Events: canonical(next.parts())}, unsorted[:0]
 				clear(unsorted)
 			}
 			if !yield(next) {

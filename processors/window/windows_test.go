@@ -1,7 +1,10 @@
 package window_test
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,9 +45,23 @@ func TestAKnownSourceIsAwaited(t *testing.T) {
 	l.push(40, "b", topics.Heartbeat, 40)
 	got := l.live(t)
 	assert.Equal(t, "b1 a3 b3.5 a4", got.events[5])
-	assert.Equal(t, "a20 a21 a22 a23 a24", got.events[25], "a window that was packed meanwhile")
+	assert.Equal(t, "a20 a21 a22 a23 a24", got.events[25])
 	assert.InDelta(t, 40, got.closedAt[5], tick)
 	assert.Empty(t, got.late)
+}
+
+func TestALargeWindowComesOutWholeAndInOrderThoughItWasPacked(t *testing.T) {
+	const count = 20_000
+	var q window.Queue
+	began := time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+	for i := range 2 * count { // each twice, and far apart
+		n := i * 7 % count
+		q.Add(topics.TaskEvent{Time: began.Add(time.Duration(n/4) * time.Millisecond), Action: topics.Started, Attempt: fmt.Sprintf("%05d", n)})
+	}
+	assert.NotEmpty(t, q.Open[0].Packed)
+	closed := slices.Collect(q.Close(began.Add(topics.Window)))
+	require.Len(t, closed[0].Events, count)
+	assert.True(t, slices.IsSortedFunc(closed[0].Events, func(a, b topics.TaskEvent) int { return strings.Compare(a.Attempt, b.Attempt) }))
 }
 
 func TestASilentSourceIsGivenUpAfterTheLongestWaitAndAwaitedAgainWhenItSpeaks(t *testing.T) {

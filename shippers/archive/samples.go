@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"laggard/internal/jsonerr"
 	"laggard/shippers/archive/table"
 	"laggard/shippers/archive/text"
 	"laggard/topics"
@@ -91,9 +90,9 @@ func (s *sorter) read(lines *text.Lines) error {
 				return err
 			}
 		case samples == 0:
-			return unrelatedf("line %d is neither a sample record nor the header of a table of cgroup counters: %w", lines.Number, jsonerr.Plain(err))
+			return unrelatedf("line %d is neither a sample record nor the header of a table of cgroup counters: %w", lines.Number, err)
 		case !lines.Open || json.Valid(line):
-			return fmt.Errorf("line %d: %w", lines.Number, jsonerr.Plain(err)) // whole, and so not merely cut off
+			return fmt.Errorf("line %d: %w", lines.Number, err) // whole, and so not merely cut off
 		}
 	}
 	if lines.TooLong > 0 {

@@ -52,7 +52,7 @@ func (s *Sampler) disk(d device) topics.Disk {
 	return topics.Disk{
 		Name:       name,
 		Busy:       share(rate("busy", d.busy), topics.Known(1000)),
-		WaitMillis: ratio(rate("waited", d.waited), rate("requests", d.requests)),
+		WaitMillis: rounded(ratio(rate("waited", d.waited), rate("requests", d.requests))),
 		ReadRate:   rate("read", d.sectorsRead*sectorBytes),
 		WriteRate:  rate("written", d.sectorsWritten*sectorBytes),
 	}

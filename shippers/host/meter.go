@@ -39,7 +39,7 @@ func (m *meter) rate(device, name string, total topics.Gauge) topics.Gauge {
 	if !seen || total.Value < before || m.seconds <= 0 {
 		return unknown
 	}
-	return topics.Known((total.Value - before) / m.seconds)
+	return topics.Measured((total.Value - before) / m.seconds)
 }
 
 func count(n uint64) topics.Gauge { return topics.Known(float64(n)) }
@@ -63,9 +63,14 @@ func ratio(a, b topics.Gauge) topics.Gauge {
 	return topics.Known(a.Value / b.Value)
 }
 
+func rounded(g topics.Gauge) topics.Gauge {
+	g.Value = topics.Measured(g.Value).Value
+	return g
+}
+
 // share is a ratio held to 0..1, which counters read a moment apart can miss.
 func share(part, whole topics.Gauge) topics.Gauge {
-	g := ratio(part, whole)
+	g := rounded(ratio(part, whole))
 	g.Value = min(max(g.Value, 0), 1)
 	return g
 }

@@ -1,6 +1,21 @@
 package logs
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
+
+// Zone returns the named zone of a log's stamps, or the local one for no name.
+func Zone(name string) (*time.Location, error) {
+	if name == "" {
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", name)
+	}
+	return zone, nil
+}
 
 // stamps reads the stamps of one log. They carry no zone, so the hour that
 // repeats when summer time ends is told apart by the stamp before it.

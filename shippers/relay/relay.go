@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"laggard/internal/bus"
+	"laggard/shippers/logs"
 	"laggard/shippers/publish"
 	"laggard/topics"
 )
@@ -39,19 +40,8 @@ func (c Config) Validate() error {
 	if c.Disorder < 0 || c.Disorder > 5*time.Minute {
 		return fmt.Errorf("disorder %v: use 0s to 5m", c.Disorder)
 	}
-	_, err := c.zone()
+	_, err := logs.Zone(c.Zone)
 	return err
-}
-
-func (c Config) zone() (*time.Location, error) {
-	if c.Zone == "" {
-		return time.Local, nil
-	}
-	zone, err := time.LoadLocation(c.Zone)
-	if err != nil {
-		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", c.Zone)
-	}
-	return zone, nil
 }
 
 // Run relays until ctx ends, and waits out outages and missing topics.
@@ -59,7 +49,7 @@ func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, re
 	if err := cfg.Validate(); err != nil {
 		return err
 	}
-	zone, _ := cfg.zone()
+	zone, _ := logs.Zone(cfg.Zone)
 	inputs, m := []string{cluster.Lines(), cluster.Metricbeat()}, newMetrics(reg)
 	if err := bus.Retry(ctx, log, "look for raw lines", func() error { return awaitRecord(ctx, b, inputs) }); err != nil {
 		if ctx.Err() != nil {

@@ -124,6 +124,16 @@ func TestNothingStartsOrEndsUnlessTheTopicIsReadToItsEnd(t *testing.T) {
 	assert.Equal(t, keep, k.entries(minute(60))[worker].phase, "it may have relapsed unseen")
 }
 
+func TestOnlyAnEndedAlertIsDroppedAfterAWeek(t *testing.T) {
+	t.Parallel()
+	over, k, later := life("w1", minute(0), topics.Resolved), bookAt(noon), minute(8*24*60)
+	k.take(fetchOf(t, later, live(0, over[0]), live(4, over[1]), live(0, life("w2", minute(0))[0])), quiet)
+	assert.Equal(t, end, k.entries(later)[worker].phase, "a receiver is still told once")
+	entries := k.entries(later)
+	assert.NotContains(t, entries, worker)
+	assert.Equal(t, fire, entries[subject{"w2", topics.Slow}].phase)
+}
+
 func TestLabelsHoldForTheLifeOfAnAlert(t *testing.T) {
 	t.Parallel()
 	first, relapse, later := life("w1", minute(0), topics.Resolved), life("w1", minute(2), topics.Resolved), life("w1", minute(30))

@@ -13,6 +13,9 @@ import (
 // blindAfter is how long a partition may go unread before its alerts are in doubt.
 const blindAfter = 30 * time.Second
 
+// keepEnded is how long an alert is kept after its end, for a receiver that is away.
+const keepEnded = 7 * 24 * time.Hour
+
 // book holds the latest alert on every subject in the incidents topic.
 type book struct {
 	cluster topics.Cluster
@@ -65,7 +68,9 @@ func (k *book) entries(now time.Time) map[subject]entry {
 	for s, a := range k.alerts {
 		e := entry{a.notice(k.cluster), keep, a.ends}
 		if through := k.through[a.partition]; k.current(through, now) {
-			e.phase = a.phase(through)
+			if e.phase = a.phase(through); e.phase == end && through.Sub(a.ends) > keepEnded {
+				delete(k.alerts, s)
+			}
 		}
 		entries[s] = e
 	}

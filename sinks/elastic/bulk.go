@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/go-json-experiment/json"
@@ -89,14 +90,14 @@ func (b *bulk) write(ctx context.Context, s *server) error {
 
 // bulk returns one result for each document.
 func (s *server) bulk(ctx context.Context, docs []document) ([]result, error) {
-	body, err := bulkBody(docs)
-	if err != nil {
+	body, _ := bodies.Get().(*bytes.Buffer)
+	if err := writeBulk(body, docs); err != nil {
 		return nil, err
 	}
 	var answer struct {
 		Items []operation[result] `json:"items"`
 	}
-	err = s.do(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: []string{"items.*.status", "items.*.error"}}, &answer)
+	err := s.do(ctx, esapi.BulkRequest{Body: bytes.NewReader(body.Bytes()), FilterPath: []string{"items.*.status", "items.*.error"}}, &answer)
 	switch {
 	case hasStatus(err, http.StatusRequestEntityTooLarge):
 		return s.bulkInHalves(ctx, docs)
@@ -105,6 +106,7 @@ func (s *server) bulk(ctx context.Context, docs []document) ([]result, error) {
 	case len(answer.Items) != len(docs):
 		return nil, fmt.Errorf("the search server answered for %d of %d documents", len(answer.Items), len(docs))
 	}
+	bodies.Put(body) // after a failure the transport may still be reading it
 	results := make([]result, len(docs))
 	for i, item := range answer.Items {
 		results[i] = *cmp.Or(item.Create, item.Index, &result{})
@@ -127,24 +129,22 @@ func (s *server) bulkInHalves(ctx context.Context, docs []document) ([]result, e
 	return append(first, second...), err
 }
 
-func bulkBody(docs []document) ([]byte, error) {
-	const usualBytes = 700
-	body := make([]byte, 0, usualBytes*len(docs))
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func writeBulk(body *bytes.Buffer, docs []document) error {
+	body.Reset()
 	for _, doc := range docs {
 		op := operation[target]{Create: &target{Index: doc.index, ID: doc.id}}
 		if doc.version > 0 {
 			op = operation[target]{Index: &target{Index: doc.index, ID: doc.id, Version: doc.version, VersionType: "external"}}
 		}
-		line, err := json.Marshal(op)
-		if err != nil {
-			return nil, err
-		}
 		source, err := doc.record.Encode()
-		if err != nil {
-			return nil, err
+		if err := cmp.Or(err, json.MarshalWrite(body, &op)); err != nil {
+			return err
 		}
-		body = append(append(body, line...), '\n')
-		body = append(append(body, source...), '\n')
+		body.WriteByte('\n')
+		body.Write(source)
+		body.WriteByte('\n')
 	}
-	return body, nil
+	return nil
 }

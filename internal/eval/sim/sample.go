@@ -35,11 +35,11 @@ func (w *world) startSampling() {
 	round()
 }
 
-func (s sampler) share(v float64) topics.Gauge { return topics.Known(min(1, v*s.dice.noise(0.04))) }
+func (s sampler) share(v float64) topics.Gauge { return topics.Measured(min(1, v*s.dice.noise(0.04))) }
 
-func (s sampler) about(v float64) topics.Gauge { return topics.Known(v * s.dice.noise(0.3)) }
+func (s sampler) about(v float64) topics.Gauge { return topics.Measured(v * s.dice.noise(0.3)) }
 
-func (s sampler) rough(v float64) topics.Gauge { return topics.Known(min(1, s.about(v).Value)) }
+func (s sampler) rough(v float64) topics.Gauge { return topics.Measured(min(1, s.about(v).Value)) }
 
 func (s sampler) read(i int, n *node) topics.Sample {
 	s.io[i] = 0.9*s.io[i] + 0.25*s.dice.NormFloat64()
@@ -55,10 +55,10 @@ func (s sampler) read(i int, n *node) topics.Sample {
 		}
 		m.Processes = append(m.Processes, topics.Process{
 			Name: "java", PID: 20_000 + i, User: "yarn", Container: "container_" + n.attempts[0].task.stage.job.id + "_01_000002",
-			CPU: topics.Known(max(0, rest) / float64(n.working)), Memory: s.share(0.5 / float64(n.slots)),
+			CPU: topics.Measured(max(0, rest) / float64(n.working)), Memory: s.share(0.5 / float64(n.slots)),
 		})
 	}
-	m.Memory.UsedBytes = topics.Known(math.Round(m.Memory.Used.Value * float64(m.Hardware.MemoryBytes)))
+	m.Memory.UsedBytes = topics.Measured(math.Round(m.Memory.Used.Value * float64(m.Hardware.MemoryBytes)))
 	if s.Cluster.NoPressure {
 		m.CPU.Stall, m.Memory.Stall, m.IO.Stall = topics.Gauge{}, topics.Gauge{}, topics.Gauge{}
 	}
@@ -79,16 +79,16 @@ func (s sampler) healthy(n *node, load, io float64) topics.Sample {
 		Hardware: topics.Hardware{CPUModel: "Simulated CPU @ 2.60GHz", Cores: float64(2 * n.cores), MemoryBytes: int64(n.cores) * 8192 * mib},
 		CPU: topics.CPU{
 			Usage: s.share(usage), System: s.rough(0.08 * usage), IOWait: s.rough(0.002 + 0.02*io), Steal: s.rough(0.002),
-			MHz:   topics.Known(fullMHz * s.dice.noise(0.03)),
+			MHz:   topics.Measured(fullMHz * s.dice.noise(0.03)),
 			Stall: s.rough(0.05*usage + fullStall*c.Contention*min(1, load)),
 		},
 		Memory: topics.Memory{
 			Used:     s.share(0.15 + 0.6*float64(len(n.attempts))/float64(n.slots)),
-			SwapUsed: topics.Known(0), SwapRate: topics.Known(0), MajorFaults: s.about(0.3 * load), Stall: s.rough(2e-4 * load),
+			SwapUsed: topics.Measured(0), SwapRate: topics.Measured(0), MajorFaults: s.about(0.3 * load), Stall: s.rough(2e-4 * load),
 		},
 		IO: topics.IO{Stall: s.rough(0.004 + 0.03*io), Disks: make([]topics.Disk, disks)},
 		Network: topics.Network{Retransmits: s.rough(5e-4), Links: []topics.Link{{
-			Name: "eth0", SpeedMbps: topics.Known(linkMbps), ErrorRate: topics.Known(0),
+			Name: "eth0", SpeedMbps: topics.Measured(linkMbps), ErrorRate: topics.Measured(0),
 			InRate: s.about((0.1 + 20*io) * mib), OutRate: s.about((0.1 + 20*io) * mib),
 		}}},
 	}
@@ -129,7 +129,7 @@ func (s sampler) show(f *fault, m *topics.Sample, load float64) {
 		}
 	case topics.CauseMemory:
 		hog.Memory = s.share(max(0.3, 0.97-m.Memory.Used.Value))
-		m.Memory.Used, m.Processes = topics.Known(s.dice.within(span{0.94, 0.99})), []topics.Process{hog}
+		m.Memory.Used, m.Processes = topics.Measured(s.dice.within(span{0.94, 0.99})), []topics.Process{hog}
 		m.Memory.MajorFaults, m.Memory.Stall = s.about(20+1500*lost*load), s.rough(0.01+0.7*lost*load)
 		// Paging is disk work too.
 		m.CPU.IOWait, m.IO.Stall = s.rough(m.CPU.IOWait.Value+0.2*lost*load), s.rough(m.IO.Stall.Value+0.4*lost*load)
@@ -150,7 +150,7 @@ func (s sampler) show(f *fault, m *topics.Sample, load float64) {
 	case topics.CauseNetwork:
 		link := &m.Network.Links[0]
 		if f.look%2 == 0 {
-			link.SpeedMbps = topics.Known(100)
+			link.SpeedMbps = topics.Measured(100)
 			link.InRate.Value, link.OutRate.Value = min(link.InRate.Value, 11*mib), min(link.OutRate.Value, 11*mib)
 		} else {
 			m.Network.Retransmits, link.ErrorRate = s.rough(0.06*lost), s.about(1+100*lost*load)
