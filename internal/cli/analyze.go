@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -39,13 +41,16 @@ func (c *analyzeCommand) check(config.Config) error {
 }
 
 func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(300)) // its heap is small, and would be collected all the time
+	}
 	input, err := c.open(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
 	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection}
-	report, err := analysis.Run(rules, input.Events(), input.samples, c.watchers(s.cfg.Cluster)...)
+	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {
 		return err
 	}

@@ -24,4 +24,4 @@ func Economise(ctx context.Context) {
 
 // memoryLimit fits a gibibyte while it can. It grows with the heap, since a fixed
 // limit would have a larger cluster's server do nothing but collect.
-func memoryLimit(live int64) int64 { return max(880<<20, live+live*2/5) }
+func memoryLimit(live int64) int64 { return max(910<<20, live+live*2/5) }

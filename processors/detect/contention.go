@@ -34,7 +34,7 @@ func (c *contention) least() float64 {
 // crowding is how much longer a task takes in a crowd so many times larger, and
 // at least 1. Most crowds are nearly equal, and there the tangent is right to 0.2%.
 func crowding(times, slope float64) float64 {
-	if times < 1.125 {
+	if times < 1.125 || slope == 0 {
 		return 1 + slope*max(times-1, 0)
 	}
 	return math.Exp(slope * math.Log(times))
