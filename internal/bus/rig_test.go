@@ -93,19 +93,24 @@ func consume(t *testing.T, b *bus.Bus, topic string, check bus.Handler) *consume
 					return err
 				}
 			}
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			f.Messages = slices.Clone(f.Messages)
-			for i, m := range f.Messages {
-				f.Messages[i].Key, f.Messages[i].Value = slices.Clone(m.Key), slices.Clone(m.Value)
-			}
-			c.fetches = append(c.fetches, f)
+			c.keep(f)
 			return nil
 		}))
 	})
 	c.stop = func() { cancel(); running.Wait() }
 	t.Cleanup(c.stop)
 	return c
+}
+
+// keep copies a fetch, whose memory the bus uses again.
+func (c *consumer) keep(f bus.Fetch) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f.Messages = slices.Clone(f.Messages)
+	for i, m := range f.Messages {
+		f.Messages[i].Key, f.Messages[i].Value = slices.Clone(m.Key), slices.Clone(m.Value)
+	}
+	c.fetches = append(c.fetches, f)
 }
 
 func (c *consumer) seen() []bus.Fetch {

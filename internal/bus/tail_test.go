@@ -16,13 +16,7 @@ func tail(t *testing.T, b *bus.Bus, back int64) *consumer {
 	c := &consumer{}
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() {
-		b.Tail(ctx, tasks, back, func(f bus.Fetch) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.fetches = append(c.fetches, f)
-		})
-	})
+	running.Go(func() { b.Tail(ctx, tasks, back, c.keep) })
 	t.Cleanup(func() { cancel(); running.Wait() })
 	return c
 }
