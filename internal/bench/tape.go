@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"laggard/internal/bus"
+	"laggard/shippers/publish"
 )
 
 // tape is a feed's output, ready for the wire. Simulating and encoding a large
@@ -52,19 +53,12 @@ func record(ctx context.Context, f *feed, length time.Duration) ([]step, error) 
 func (*tape) BrokerOffset() (time.Duration, bool) { return 0, false }
 
 func (t *tape) Write(_ context.Context, topic string, messages ...bus.Message) error {
-	const recordsEach = 500
-	partitions := make([]int, bus.DefaultConfig().Partitions)
-	for i := range partitions {
-		partitions[i] = i
-	}
-	var hash kafka.Hash
-	shares := make([][]kafka.Record, len(partitions))
-	for _, m := range messages {
-		i := hash.Balance(kafka.Message{Key: m.Key}, partitions...)
-		shares[i] = append(shares[i], kafka.Record{Key: kafka.NewBytes(m.Key), Value: kafka.NewBytes(m.Value)})
-	}
-	for partition, share := range shares {
-		for records := range slices.Chunk(share, recordsEach) {
+	for partition, share := range bus.Spread(messages, bus.DefaultConfig().Partitions) {
+		for part := range slices.Chunk(share, publish.Batch) {
+			records := make([]kafka.Record, len(part))
+			for i, m := range part {
+				records[i] = kafka.Record{Key: kafka.NewBytes(m.Key), Value: kafka.NewBytes(m.Value)}
+			}
 			var wire bytes.Buffer
 			set := protocol.RecordSet{Version: 2, Attributes: protocol.Snappy, Records: kafka.NewRecordReader(records...)}
 			if _, err := set.WriteTo(&wire); err != nil {

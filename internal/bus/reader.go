@@ -38,8 +38,9 @@ type reader struct {
 
 func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) error {
 	defer r.disconnect()
+	where := fmt.Sprintf("partition %d of %s", r.partition, r.topic)
 	for ctx.Err() == nil {
-		rest, err := r.step(ctx, handle)
+		rest, err := r.step(ctx, where, handle)
 		if err != nil {
 			return err
 		}
@@ -51,11 +52,10 @@ func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) erro
 }
 
 // step hands over one fetch, and returns how long to wait before the next.
-func (r *reader) step(ctx context.Context, handle Handler) (time.Duration, error) {
+func (r *reader) step(ctx context.Context, where string, handle Handler) (time.Duration, error) {
 	var (
-		where = fmt.Sprintf("partition %d of %s", r.partition, r.topic)
-		sent  time.Time
-		more  bool
+		sent time.Time
+		more bool
 	)
 	err := Retry(ctx, r.bus.log, "read "+where, func() (err error) {
 		r.room.reset()

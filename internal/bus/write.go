@@ -73,7 +73,7 @@ func (b *Bus) write(ctx context.Context, c client, topic string, msgs []Message)
 		return nil
 	}
 	var writes errgroup.Group
-	for partition, share := range spread(msgs, len(partitions)) {
+	for partition, share := range Spread(msgs, len(partitions)) {
 		if len(share) == len(msgs) { // a shipper's usual write, which need not grow a new stack
 			return send(partition, share)
 		}
@@ -84,8 +84,8 @@ func (b *Bus) write(ctx context.Context, c client, topic string, msgs []Message)
 	return writes.Wait()
 }
 
-// spread uses the one hash of kafka-go's that agrees with goka's.
-func spread(msgs []Message, partitions int) [][]Message {
+// Spread deals messages to partitions, by the one hash of kafka-go's that agrees with goka's.
+func Spread(msgs []Message, partitions int) [][]Message {
 	ids := make([]int, partitions)
 	for i := range ids {
 		ids[i] = i
