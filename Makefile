@@ -2,7 +2,7 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unve
 # One set of flags for building, testing and linting, so that they share a cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
-BUILD := go build -ldflags '-s -w -X laggard/internal/cli.version=$(VERSION)'
+BUILD := go build -ldflags '-s -w -X laggard/cmd/internal/cli.version=$(VERSION)'
 
 .PHONY: build demo test test-real lint eval lab chaos bench dist clean
 
@@ -16,22 +16,22 @@ test: ## the tests that need only Go
 	go test ./...
 
 test-real: ## the tests on real Kafka, Elasticsearch and OpenSearch, which it installs
-	deploy/servers/servers run go test -tags real -count=1 -p 1 -timeout 15m -run Real ./...
+	test/servers/servers run go test -tags real -count=1 -p 1 -timeout 15m -run Real ./...
 
 lint:
 	golangci-lint run ./...
 
 eval: ## score Laggard, the paper's rule and the rivals
-	go run ./internal/eval/cmd $(ARGS)
+	go run ./test/eval/cmd $(ARGS)
 
 lab: build ## record runs on real Hadoop; needs root
-	go run ./deploy/lab $(ARGS)
+	go run ./test/lab $(ARGS)
 
 chaos: ## kill, stop and starve real processes and servers
-	LAGGARD_SERVERS="kafka elasticsearch" deploy/servers/servers run go test -tags real -count=1 -timeout 30m -v -run RealChaos ./internal/e2e -full $(ARGS)
+	LAGGARD_SERVERS="kafka elasticsearch" test/servers/servers run go test -tags real -count=1 -timeout 30m -v -run RealChaos ./test/e2e -full $(ARGS)
 
 bench: build ## measure speed and memory, on real Kafka and Elasticsearch
-	LAGGARD_SERVERS="kafka elasticsearch" deploy/servers/servers run go run ./internal/bench $(ARGS)
+	LAGGARD_SERVERS="kafka elasticsearch" test/servers/servers run go run ./test/bench $(ARGS)
 
 dist: ## static archives for linux amd64 and arm64, in dist/
 	deploy/dist $(VERSION)

@@ -22,7 +22,7 @@ import (
 
 // The checkpoints in testdata were taken after so much of this recording, in mid-fault.
 const (
-	recording = "../deploy/lab/recordings/logs/05.log.gz"
+	recording = "../test/lab/recordings/logs/05.log.gz"
 	savedAt   = 130 * time.Second
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	_ "time/tzdata" // a static binary may run where there is no zone database
 
-	"laggard/internal/cli"
+	"laggard/cmd/internal/cli"
 )
 
 func main() {

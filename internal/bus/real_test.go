@@ -19,7 +19,7 @@ import (
 func realKafka(t *testing.T) (*bus.Bus, topics.Cluster) {
 	t.Helper()
 	address := os.Getenv("LAGGARD_TEST_KAFKA")
-	require.NotEmpty(t, address, "run this through deploy/servers/servers")
+	require.NotEmpty(t, address, "run this through test/servers/servers")
 	b, fresh := connect(t, address), topics.Cluster(fmt.Sprint("bus", time.Now().UnixNano()))
 	require.NoError(t, b.CreateTopics(t.Context(), fresh))
 	return b, fresh

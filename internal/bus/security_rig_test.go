@@ -29,7 +29,7 @@ type site struct {
 func startSite(t *testing.T) *site {
 	t.Helper()
 	jars := os.Getenv("LAGGARD_TEST_KAFKA_JARS")
-	require.NotEmpty(t, jars, "run this through deploy/servers/servers")
+	require.NotEmpty(t, jars, "run this through test/servers/servers")
 	if _, err := exec.LookPath("kadmin.local"); err != nil {
 		require.NotEqual(t, "true", os.Getenv("CI"), err)
 		t.Skip("install Debian's krb5-kdc and krb5-admin-server")

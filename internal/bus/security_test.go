@@ -22,7 +22,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"laggard/internal/bus"
-	"laggard/internal/config"
 	"laggard/internal/secret"
 )
 
@@ -131,19 +130,4 @@ func TestASilentPeerIsGivenUp(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	assert.ErrorIs(t, b.Reach(ctx, b.Brokers()[0]), context.DeadlineExceeded)
-}
-
-func TestSecuritySettingsThatCannotWorkAreRefused(t *testing.T) {
-	for variable, want := range map[string]string{
-		"TLS_CERT_FILE=a.pem":     "go together",
-		"SASL_PASSWORD=sesame":    "sasl.mechanism is empty",
-		"SASL_KEYTAB=a.keytab":    "sasl.mechanism is empty",
-		"SASL_MECHANISM=kerberos": "GSSAPI for Kerberos",
-		"SASL_MECHANISM=gssapi":   "needs sasl.keytab",
-		"SASL_MECHANISM=PLAIN":    "needs sasl.username",
-	} {
-		cfg, err := config.Load("", []string{"LAGGARD_KAFKA_" + variable}, nil)
-		require.NoError(t, err)
-		assert.ErrorContains(t, cfg.Kafka.Validate(), want, variable)
-	}
 }

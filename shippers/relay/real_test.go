@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"laggard/internal/analysis"
 	"laggard/internal/bus"
 	"laggard/internal/inventory"
 	"laggard/processors"
+	"laggard/processors/analysis"
 	"laggard/processors/diagnose"
 	"laggard/processors/intake"
 	"laggard/processors/window"
@@ -98,7 +98,7 @@ func (r *revisions) Incident(i topics.Incident) {
 
 func TestRealRawLinesGiveTheShippersIncidents(t *testing.T) {
 	address := os.Getenv("LAGGARD_TEST_KAFKA")
-	require.NotEmpty(t, address, "run this through deploy/servers/servers")
+	require.NotEmpty(t, address, "run this through test/servers/servers")
 	syslog, rules, log := recording(t), analysis.DefaultRules(), slog.New(slog.DiscardHandler)
 	var want revisions
 	report, err := analysis.Run(rules, func(yield func(topics.TaskEvent, error) bool) {

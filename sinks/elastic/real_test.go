@@ -29,7 +29,7 @@ func onBothServers(t *testing.T, test func(realRig)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			address := os.Getenv("LAGGARD_TEST_" + name)
-			require.NotEmpty(t, address, "run this through deploy/servers/servers")
+			require.NotEmpty(t, address, "run this through test/servers/servers")
 			r := newRig(t, address)
 			if password := os.Getenv("LAGGARD_TEST_" + name + "_PASSWORD"); password != "" {
 				r.cfg.Username, r.cfg.Password = "elastic", secret.Text(password)

@@ -1,9 +1,9 @@
-// Package recordings holds the lab's runs, one of which is built into the binary.
+// Package recordings keeps an import path working.
+//
+// Deprecated: use [laggard/shippers/replay/recording].
 package recordings
 
-import "embed"
+import "laggard/shippers/replay/recording"
 
-// Demo is run 05, in which a worker is slowed and then recovers.
-//
-//go:embed logs/05.log.gz samples/05.jsonl.gz
-var Demo embed.FS
+// Demo is [recording.Demo].
+var Demo = recording.Demo

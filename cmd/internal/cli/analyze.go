@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"time"
+
+	"laggard/cmd/internal/config"
+	"laggard/cmd/internal/terminal"
+	"laggard/processors/analysis"
+	"laggard/shippers/archive"
+	"laggard/sinks/web"
+	"laggard/topics"
+)
+
+type analyzeCommand struct {
+	recordingFlags
+	htmlFlag
+	methodFlag
+	JSON bool `help:"Print one JSON object instead of a table."`
+}
+
+func (c *analyzeCommand) override(cfg *config.Config) {
+	c.recordingFlags.override(cfg)
+	setIfGiven(&cfg.Detection.Method, c.Method)
+}
+
+func (c *analyzeCommand) check(config.Config) error {
+	if c.JSON && c.toStdout() {
+		return errors.New("--json and --html - both want standard output: give --html a file")
+	}
+	return errors.Join(c.checkZone(), c.checkMethod(), c.checkHTML())
+}
+
+func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(300)) // its heap is small, and would be collected all the time
+	}
+	input, err := c.open(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection}
+	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
+	if err != nil {
+		return err
+	}
+	if err := c.writeHTML(s.Stdout); err != nil {
+		return err
+	}
+	if input.samples != nil && report.Samples == 0 {
+		fmt.Fprintf(s.Stderr, "no sample is from the time of the tasks, %s to %s: if the logs' stamps are not in %s, give --zone\n",
+			report.From.UTC().Format(time.RFC3339), report.To.UTC().Format(time.RFC3339), input.zone)
+	}
+	if c.toStdout() {
+		return nil
+	}
+	if c.JSON {
+		return writeReportJSON(s.Stdout, report, s.cfg.Detection.Method, input.Skipped())
+	}
+	return writeReport(s.Stdout, report, input.zone)
+}
+
+func writeReport(w io.Writer, report analysis.Report, zone *time.Location) error {
+	order := []topics.State{topics.Lost, topics.Failing, topics.Slow, topics.Unknown, topics.Healthy}
+	nodes := slices.SortedStableFunc(slices.Values(report.Nodes), func(a, b analysis.Node) int {
+		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
+	})
+	var rows [][]string
+	unknown := 0
+	for _, n := range nodes {
+		a := n.Attempts
+		rows = append(rows, []string{n.Host, string(n.State), strconv.Itoa(a.Launched), strconv.Itoa(a.Succeeded), strconv.Itoa(a.Failed), strconv.Itoa(a.Killed)})
+		if n.State == topics.Unknown {
+			unknown++
+		}
+	}
+	if err := terminal.Table(w, []string{"HOST", "STATE", "LAUNCHED", "SUCCEEDED", "FAILED", "KILLED"}, rows); err != nil {
+		return err
+	}
+	terminal.Incidents(w, report.Incidents, zone)
+	if len(report.Incidents) == 0 {
+		fmt.Fprintln(w, "\nNo incident.")
+	}
+	if unknown > 0 {
+		fmt.Fprintln(w, "\nA node is unknown when too few of its latest tasks had like tasks on other nodes to compare with.")
+	}
+	return nil
+}
+
+type reportJSON struct {
+	Method    topics.Method  `json:"method"`
+	From      time.Time      `json:"from"`
+	To        time.Time      `json:"to"`
+	Nodes     []nodeJSON     `json:"nodes"`
+	Incidents []incidentJSON `json:"incidents"`
+	Skipped   []skipJSON     `json:"skipped"`
+}
+
+type nodeJSON struct {
+	Host     string            `json:"host"`
+	State    topics.State      `json:"state"`
+	Attempts analysis.Attempts `json:"attempts"`
+}
+
+// incidentJSON has no outcome while it is open, where the API has an empty one.
+type incidentJSON struct {
+	web.Account
+	Outcome topics.Change `json:"outcome,omitempty"`
+}
+
+type skipJSON struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, skipped []archive.Skip) error {
+	out := reportJSON{method, report.From.UTC(), report.To.UTC(), []nodeJSON{}, []incidentJSON{}, []skipJSON{}}
+	for _, n := range report.Nodes {
+		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
+	}
+	for _, i := range report.Incidents {
+		incident := web.IncidentOf(i)
+		out.Incidents = append(out.Incidents, incidentJSON{incident.Account, incident.Outcome})
+	}
+	for _, skip := range skipped {
+		out.Skipped = append(out.Skipped, skipJSON(skip))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(out)
+}

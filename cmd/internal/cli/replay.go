@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"laggard/cmd/internal/config"
+	"laggard/cmd/internal/server"
+	"laggard/shippers/replay"
+)
+
+type replayCommand struct {
+	recordingFlags
+	speedFlag
+}
+
+func (c *replayCommand) check(config.Config) error {
+	return errors.Join(c.checkZone(), c.pace().Validate())
+}
+
+func (c *replayCommand) Run(ctx context.Context, s *session) error {
+	input, err := c.open(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	b := s.connect()
+	defer b.Close()
+	if err := server.CreateTopics(ctx, s.cfg, b, s.log); err != nil {
+		return err
+	}
+	return replay.Run(ctx, c.pace(), s.cfg.Cluster, b, input.Events(), input.samples, s.log)
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"laggard/cmd/internal/config"
+	"laggard/cmd/internal/server"
+	"laggard/internal/broker"
+	"laggard/internal/bus"
+)
+
+type serveCommand struct {
+	Roles         []string `placeholder:"ROLE" help:"Run only these of: ${roles}."`
+	Elasticsearch []string `placeholder:"URL" help:"Elasticsearch or OpenSearch, to store the results in."`
+	methodFlag
+}
+
+func (c *serveCommand) override(cfg *config.Config) {
+	setIfGiven(&cfg.Detection.Method, c.Method)
+	if len(c.Elasticsearch) > 0 {
+		cfg.Elasticsearch.Addresses = c.Elasticsearch
+	}
+}
+
+func (c *serveCommand) check(cfg config.Config) error {
+	return errors.Join(c.checkMethod(), server.CheckRoles(cfg, c.Roles))
+}
+
+func (c *serveCommand) Run(ctx context.Context, s *session) error {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		go server.Economise(ctx)
+	}
+	if len(s.cfg.Kafka.Brokers) == 0 {
+		embedded, err := broker.Start(s.cfg.Embedded)
+		if err != nil {
+			return err
+		}
+		defer embedded.Close()
+		s.cfg.Kafka.Brokers = []string{embedded.Addr()}
+		s.log.Warn("no broker is set, so the embedded one runs; it is for trials and can lose data: set kafka.brokers for real use", "address", embedded.Addr())
+	}
+	b := s.connect()
+	defer b.Close()
+	return s.stopped(ctx, server.Run(ctx, s.cfg, c.Roles, b, s.log))
+}
+
+// connect returns a bus to the configured brokers, or else to the embedded one.
+func (s *session) connect() *bus.Bus {
+	if len(s.cfg.Kafka.Brokers) == 0 {
+		s.cfg.Kafka.Brokers = []string{s.cfg.Embedded.Listen}
+		s.log.Info("kafka.brokers is not set, so the embedded broker of `laggard serve` is used", "address", s.cfg.Embedded.Listen)
+	}
+	return bus.New(s.cfg.Kafka, s.log)
+}
+
+// stopped makes a signal the normal end of a command that runs for ever.
+func (s *session) stopped(ctx context.Context, err error) error {
+	if ctx.Err() == nil || (err != nil && !errors.Is(err, context.Canceled)) {
+		return err
+	}
+	s.log.Info("stopped")
+	return nil
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/sinks/web"
+	"laggard/topics"
+)
+
+func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
+	t.Parallel()
+	held := web.Status{
+		Summary: web.Summary{
+			Cluster: "prod", JudgedAt: new(time.Unix(1e9, 0).UTC()), States: map[topics.State]int{topics.Slow: 1, topics.Healthy: 29},
+			Freshness: web.Freshness{Data: "idle", Notice: "No verdict for 3 hours."},
+		},
+		Nodes:     []web.Node{{Host: "w\x1b[2J", State: topics.Slow, Slowdown: 2.4}},
+		Incidents: []web.Incident{{Account: web.Account{Host: "w\x1b[2J", Kind: topics.Slow, Cause: topics.CauseIO, Reason: "disk sdb is busy", Advice: "Check the disk."}}},
+	}
+	for i := range 29 {
+		held.Nodes = append(held.Nodes, web.Node{Host: fmt.Sprint("w", i), State: topics.Healthy})
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc(web.StatusPath, func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, json.NewEncoder(w).Encode(held)) })
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	status := func(code int, args ...string) string {
+		var out strings.Builder
+		listen := "LAGGARD_HTTP_LISTEN=" + server.Listener.Addr().String()
+		assert.Equal(t, code, Run(t.Context(), append([]string{"status"}, args...), Process{Stdout: &out, Stderr: &out, Environ: []string{listen}}))
+		return out.String()
+	}
+
+	table := status(0)
+	assert.Regexp(t, `(?s)^NOT LIVE: No verdict for 3 hours.*1 slow, 29 healthy.*slow +2\.4x.*and 10 more.*cause io.*sdb is busy.*Check the disk`, table)
+	assert.NotContains(t, table, "\x1b")
+	assert.Contains(t, status(0, "--all"), "w28")
+	var printed web.Status
+	require.NoError(t, json.Unmarshal([]byte(status(0, "--json")), &printed))
+	assert.Equal(t, held, printed)
+	assert.Contains(t, status(exitFailed, "--url", server.URL+"/elsewhere"), "404 Not Found")
+}

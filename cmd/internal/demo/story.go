@@ -1,0 +1,133 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"laggard/cmd/internal/terminal"
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// diagnosisPatience ends the story even if the incidents never agree with the last verdicts.
+const diagnosisPatience = time.Minute
+
+// story follows the public topics, as any consumer could.
+type story struct {
+	out        io.Writer
+	begin, end time.Time
+
+	mu        sync.Mutex
+	latest    map[string]topics.Verdict
+	wasFaulty map[string]bool
+	incidents map[string]topics.Incident // each host's last record
+	judgedAt  time.Time                  // when the last verdict came
+}
+
+func newStory(r recording, out io.Writer) *story {
+	s := &story{
+		out: out, begin: r.begin(), end: r.end(),
+		latest: map[string]topics.Verdict{}, wasFaulty: map[string]bool{}, incidents: map[string]topics.Incident{},
+	}
+	for _, e := range r.events {
+		if e.Host != "" {
+			s.latest[e.Host] = topics.Verdict{}
+		}
+	}
+	return s
+}
+
+// tell prints each change until the last window has been judged and diagnosed.
+func (s *story) tell(ctx context.Context, b *bus.Bus) error {
+	theEnd := errors.New("the recording is over")
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var tails sync.WaitGroup
+	for topic, read := range map[string]func([]byte) error{Cluster.Verdicts(): s.verdict, Cluster.Incidents(): s.incident} {
+		tails.Go(func() {
+			b.Tail(ctx, topic, bus.Everything, func(f bus.Fetch) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				for _, m := range f.Messages {
+					if err := read(m.Value); err != nil {
+						stop(err)
+					}
+				}
+				if s.over() {
+					stop(theEnd)
+				}
+			})
+		})
+	}
+	tails.Wait()
+	if err := context.Cause(ctx); !errors.Is(err, theEnd) {
+		return err
+	}
+	fmt.Fprintln(s.out, "\nThe last verdicts:")
+	var rows [][]string
+	for _, host := range slices.Sorted(maps.Keys(s.latest)) {
+		v := s.latest[host]
+		rows = append(rows, []string{v.Host, string(v.State), terminal.Slowdown(v.Slowdown)})
+	}
+	return terminal.Table(s.out, []string{"HOST", "STATE", "SLOWDOWN"}, rows)
+}
+
+func (s *story) verdict(record []byte) error {
+	v, err := topics.DecodeVerdict(record)
+	if err != nil {
+		return err
+	}
+	// The incidents tell of the faults, and of their ends.
+	if v.Changed && v.State == topics.Healthy && !s.wasFaulty[v.Host] {
+		s.say(v.Time, v.Host+" is healthy")
+	}
+	s.latest[v.Host], s.wasFaulty[v.Host], s.judgedAt = v, s.wasFaulty[v.Host] || v.State.Faulty(), time.Now()
+	return nil
+}
+
+func (s *story) incident(record []byte) error {
+	i, err := topics.DecodeIncident(record)
+	if last := s.incidents[i.Host]; err != nil || (i.ID == last.ID && i.Revision <= last.Revision) {
+		return err
+	}
+	switch s.incidents[i.Host] = i; i.Change {
+	case topics.Opened:
+		s.say(i.Time, fmt.Sprintf("%s is %s, cause %s", i.Host, i.Kind, i.Cause), i.Reason, i.Advice)
+	case topics.Updated:
+		s.say(i.Time, fmt.Sprintf("%s is still %s, cause %s", i.Host, i.Kind, i.Cause), i.Reason)
+	case topics.Resolved:
+		s.say(i.Time, i.Host+" has recovered")
+	case topics.Withdrawn:
+		s.say(i.Time, i.Host+"'s incident is withdrawn")
+	}
+	return nil
+}
+
+func (s *story) say(at time.Time, heading string, details ...string) {
+	since := at.Sub(s.begin)
+	fmt.Fprintf(s.out, "%2d:%02d  %s\n", int(since.Minutes()), int(since.Seconds())%60, terminal.Safe(heading))
+	for _, detail := range details {
+		if detail != "" {
+			fmt.Fprintf(s.out, "         %s\n", terminal.Safe(detail))
+		}
+	}
+}
+
+// over reports whether every node has its last verdict, and the incidents agree with them.
+func (s *story) over() bool {
+	agree := true
+	for host, v := range s.latest {
+		if v.Time.Before(s.end) {
+			return false
+		}
+		i, told := s.incidents[host]
+		agree = agree && told == s.wasFaulty[host] && (!told || i.Change.Ends() != v.State.Faulty())
+	}
+	return agree || time.Since(s.judgedAt) > diagnosisPatience
+}

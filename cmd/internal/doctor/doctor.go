@@ -1,0 +1,91 @@
+// Package doctor looks for what would keep Laggard from working on this host,
+// and says how to mend it. It leaves nothing changed.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"laggard/cmd/internal/config"
+	"laggard/internal/bus"
+)
+
+// Level is how bad a finding is.
+type Level string
+
+// The levels. Only a fault stops Laggard from doing its work.
+const (
+	OK      Level = "ok"
+	Skipped Level = "skipped"
+	Warning Level = "warning"
+	Fault   Level = "fault"
+)
+
+// Finding is one thing that was looked at.
+type Finding struct {
+	Level   Level
+	Subject string
+	Text    string
+	Mend    string // empty if all is well, or if Text says how
+}
+
+// subject makes the findings on one matter.
+type subject string
+
+func (s subject) found(level Level, format string, args ...any) Finding {
+	return Finding{Level: level, Subject: string(s), Text: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) mend(format string, args ...any) Finding {
+	f.Mend = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Visit is one look at a host. All hosts share one config, so it must be told what runs here.
+type Visit struct {
+	Config          config.Config
+	Bus             *bus.Bus
+	Server, Shipper bool
+	// Patience bounds the whole visit.
+	Patience time.Duration
+}
+
+type check struct {
+	subject subject
+	run     func(context.Context) []Finding
+}
+
+// Run makes the checks side by side, and returns their findings in a fixed order.
+func (v Visit) Run(ctx context.Context) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, v.Patience)
+	defer cancel()
+	checks := []check{{settings, v.settings}, {brokers, v.kafka}, {clock, synchronized}}
+	if v.Server {
+		checks = append(checks, check{search, v.search}, check{paging, v.paging})
+	}
+	if v.Shipper {
+		checks = append(checks, check{logs, v.logs}, check{host, v.host})
+	}
+	findings := make([][]Finding, len(checks))
+	var checking sync.WaitGroup
+	for i, c := range checks {
+		checking.Go(func() { findings[i] = c.bounded(ctx) })
+	}
+	checking.Wait()
+	return slices.Concat(findings...)
+}
+
+// bounded leaves a check behind if it must: nothing interrupts a read from a hung disk.
+func (c check) bounded(ctx context.Context) []Finding {
+	done := make(chan []Finding, 1)
+	go func() { done <- c.run(ctx) }()
+	select {
+	case findings := <-done:
+		return findings
+	case <-ctx.Done():
+		return []Finding{c.subject.found(Fault, "no answer in time").mend("look for a hung server or disk, or a firewall that drops packets")}
+	}
+}

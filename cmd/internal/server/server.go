@@ -1,0 +1,140 @@
+// Package server runs the roles of `laggard serve` side by side.
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"laggard/cmd/internal/config"
+	"laggard/internal/bus"
+	"laggard/internal/inventory"
+	"laggard/internal/monitor"
+	"laggard/processors"
+	"laggard/processors/diagnose"
+	"laggard/processors/intake"
+	"laggard/shippers/relay"
+	"laggard/sinks/alert"
+	"laggard/sinks/elastic"
+	"laggard/sinks/web"
+)
+
+// role is a part of the pipeline that can run on its own, or beside the others.
+type role struct {
+	name string
+	// lacks names the setting without which it has nothing to do.
+	lacks string
+	run   func(context.Context, *slog.Logger) error
+}
+
+func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
+	unless := func(set bool, setting string) string {
+		if set {
+			return ""
+		}
+		return setting
+	}
+	return []role{
+		{"relay", "", func(ctx context.Context, log *slog.Logger) error {
+			return relay.Run(ctx, cfg.Relay, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"intake", "", func(ctx context.Context, log *slog.Logger) error {
+			return intake.Run(ctx, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
+			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"diagnosis", "", func(ctx context.Context, log *slog.Logger) error {
+			at, err := inventory.Follow(cfg.Inventory, log)
+			if err != nil {
+				return err
+			}
+			return processors.RunDiagnosis(ctx, cfg.Diagnosis, func() diagnose.Inventory { return at(time.Now()) }, cfg.Cluster, b, log)
+		}},
+		{"sink", unless(len(cfg.Elasticsearch.Addresses) > 0, "elasticsearch.addresses"), func(ctx context.Context, log *slog.Logger) error {
+			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"alertmanager", unless(len(cfg.Alertmanager.Addresses) > 0, "alertmanager.addresses"), func(ctx context.Context, log *slog.Logger) error {
+			return alert.RunAlertmanager(ctx, cfg.Alertmanager, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"webhook", unless(cfg.Webhook.URL != "", "webhook.url"), func(ctx context.Context, log *slog.Logger) error {
+			return alert.RunWebhook(ctx, cfg.Webhook, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"page", unless(cfg.HTTP.Listen != "", "http.listen"), func(ctx context.Context, log *slog.Logger) error {
+			return web.Run(ctx, cfg.Page, cfg.Cluster, b, m.Mux, log)
+		}},
+	}
+}
+
+// Roles lists the roles' names.
+func Roles() (names []string) {
+	for _, r := range roles(config.Config{}, nil, nil) {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+// CheckRoles reports a name that is no role's, or whose role lacks its setting.
+func CheckRoles(cfg config.Config, names []string) error {
+	_, err := choose(roles(cfg, nil, nil), names, slog.New(slog.DiscardHandler))
+	return err
+}
+
+// Run creates the missing topics and runs the named roles until ctx ends or one
+// of them fails. With no names it runs each role that is configured.
+func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log *slog.Logger) error {
+	m := monitor.New(func(ctx context.Context) error { return b.Ping(ctx, cfg.Cluster.Tasks()) })
+	b.Register(m.Registry)
+	chosen, err := choose(roles(cfg, b, m), names, log)
+	if err != nil {
+		return err
+	}
+	defer m.Start(ctx, cfg.HTTP.Listen, log)()
+	if err := CreateTopics(ctx, cfg, b, log); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	var running []string
+	for _, r := range chosen {
+		running = append(running, r.name)
+		group.Go(func() error {
+			if err := r.run(ctx, log.With("role", r.name)); err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+			return nil
+		})
+	}
+	log.Info("serving", "cluster", cfg.Cluster, "roles", strings.Join(running, ","), "brokers", strings.Join(b.Brokers(), ","))
+	return group.Wait()
+}
+
+// CreateTopics makes the cluster's missing topics, waiting for Kafka if need be.
+func CreateTopics(ctx context.Context, cfg config.Config, b *bus.Bus, log *slog.Logger) error {
+	return bus.Retry(ctx, log, "create topics", func() error { return b.CreateTopics(ctx, cfg.Cluster) })
+}
+
+func choose(all []role, names []string, log *slog.Logger) ([]role, error) {
+	for _, name := range names {
+		if !slices.Contains(Roles(), name) {
+			return nil, fmt.Errorf("there is no role %q: choose from %s", name, strings.Join(Roles(), ", "))
+		}
+	}
+	var chosen []role
+	for _, r := range all {
+		switch named := slices.Contains(names, r.name); {
+		case len(names) > 0 && !named:
+		case r.lacks == "":
+			chosen = append(chosen, r)
+		case named:
+			return nil, fmt.Errorf("role %s needs the setting %s", r.name, r.lacks)
+		default:
+			log.Info("role is off", "role", r.name, "until_you_set", r.lacks)
+		}
+	}
+	return chosen, nil
+}

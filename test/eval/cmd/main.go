@@ -1,0 +1,63 @@
+// Command cmd is `make eval`: it scores Laggard's rules and their rivals, and
+// prints Markdown tables.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"laggard/test/eval"
+)
+
+func main() {
+	debug.SetGCPercent(400) // little is live, so the default would collect all the time
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "eval:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var o eval.Options
+	split := flag.String("split", "tune", "tune or report; the two share no seed or run")
+	sets := flag.String("sets", "lab,faults,traps,flowbench", "the sets to score; sim stands for faults,traps")
+	rules := flag.String("rules", "default,paper,rivals", "the rules to score")
+	seed := flag.Int("seed", -1, "with -scenario, score only this simulated run")
+	nodes := flag.Int("nodes", 0, "with -seed, the cluster's size, from 3 to 10000")
+	dump := flag.String("dump", "", "with -seed, write the run's logs and samples to this `folder`")
+	flag.Float64Var(&o.Scale, "scale", 1, "share of the full simulation to run")
+	flag.StringVar(&o.Scenario, "scenario", "", "score only this scenario")
+	flag.BoolVar(&o.Verbose, "v", false, "list the first rule's mistakes, and its score in each scenario")
+	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds lab/ and flowbench/")
+	flag.StringVar(&o.Recordings, "recordings", "test/lab/recordings", "`folder` of the project's own lab runs")
+	flag.Parse()
+
+	o.Tuning = *split == "tune"
+	for set := range strings.SplitSeq(strings.ReplaceAll(*sets, "sim", "faults,traps"), ",") {
+		o.Sets = append(o.Sets, eval.Set(set))
+	}
+	choices := map[string]*bool{"default": &o.Default, "paper": &o.Paper, "rivals": &o.Rivals}
+	for name := range strings.SplitSeq(*rules, ",") {
+		if choices[name] == nil {
+			return fmt.Errorf("-rules has %q: choose from default, paper and rivals", name)
+		}
+		*choices[name] = true
+	}
+	switch {
+	case flag.NArg() > 0:
+		return fmt.Errorf("%q is not a flag: see -help", flag.Arg(0))
+	case !o.Tuning && *split != "report":
+		return fmt.Errorf("-split is %q: choose tune or report", *split)
+	case !(o.Scale > 0 && o.Scale <= 100):
+		return fmt.Errorf("-scale is %g: give a share above 0, up to 100", o.Scale)
+	case *seed >= 0:
+		return eval.Inspect(o, uint64(*seed), *nodes, *dump, os.Stdout)
+	case *nodes != 0 || *dump != "":
+		return errors.New("-nodes and -dump are for one run: add -scenario and -seed")
+	}
+	return eval.Evaluate(o, os.Stdout)
+}

@@ -1,0 +1,193 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"laggard/test/eval/sim"
+)
+
+func (e *evaluation) report() string {
+	var p page
+	split := "reporting"
+	if e.Tuning {
+		split = "tuning"
+	}
+	p.text("## The %s split, at scale %g", split, e.Scale)
+	e.scores(&p, labGroup())
+	if !e.Tuning {
+		e.scores(&p, e.wholeLab())
+	}
+	e.paperTables(&p)
+	e.scores(&p, faultGroup())
+	e.timeToDetect(&p)
+	e.traps(&p)
+	e.scores(&p, cpuGroup())
+	e.scores(&p, flowBenchGroup(diskRuns, "disk-throttled runs"))
+	e.falseHosts(&p)
+	if e.Verbose && len(e.detectors) > 0 {
+		e.mistakes(&p)
+		e.byScenario(&p)
+	}
+	if e.Default {
+		e.targetTable(&p)
+	}
+	return p.String()
+}
+
+func scoreHeader(first string) []string {
+	return []string{first, "Found", "Missed", "False", "Repeats", "Precision", "Recall", "F1", "Median s to detect", "Cause right"}
+}
+
+func (t *tally) cells(first string) []string {
+	return []string{
+		first, strconv.Itoa(t.found), strconv.Itoa(t.missed), strconv.Itoa(t.wrong), strconv.Itoa(t.repeats),
+		figure(t.precision(), 3), figure(t.recall(), 3), figure(t.f1(), 3), figure(median(t.seconds), 0), figure(t.causes(), 2),
+	}
+}
+
+func (e *evaluation) scores(p *page, g group) {
+	if !e.has(g) {
+		return
+	}
+	rows := e.rows(g)
+	var cells [][]string
+	for _, r := range rows {
+		cells = append(cells, r.cells(r.label()))
+	}
+	t := rows[0].tally
+	p.heading(g.title)
+	p.text("Runs: %d. Faults to find: %d. Left out: %d under %gx, and %d with fewer than %d attempts under them.",
+		t.runs, t.found+t.missed, t.mild, leastSlowdown, t.unworked, leastAttempts)
+	p.table(scoreHeader("Rule"), cells)
+}
+
+// paperTables are the paper's own: by benchmark, and by when the fault came.
+func (e *evaluation) paperTables(p *page) {
+	lab := e.wholeLab()
+	if len(e.detectors) == 0 {
+		return
+	}
+	header := []string{"Fault at", "Faults to find"}
+	for _, d := range e.detectors {
+		header = append(header, d.name)
+	}
+	for _, benchmark := range e.distinct(lab, func(r run) string { return r.benchmark }) {
+		runs := lab.where(func(r run) bool { return r.benchmark == benchmark && r.injected != "" })
+		times := e.distinct(runs, func(r run) string { return r.injected })
+		slices.SortFunc(times, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+		var cells [][]string
+		for _, at := range times {
+			rows := e.detectorRows(runs.where(func(r run) bool { return r.injected == at }))
+			line := []string{at + "% of maps", strconv.Itoa(rows[0].found + rows[0].missed)}
+			for _, r := range rows {
+				line = append(line, fmt.Sprintf("%s / %s / %s", figure(r.precision(), 2), figure(r.recall(), 2), figure(r.f1(), 2)))
+			}
+			cells = append(cells, line)
+		}
+		if len(cells) > 0 {
+			p.heading(fmt.Sprintf("%s, %s: precision / recall / F1", lab.title, benchmark))
+			p.table(header, cells)
+		}
+	}
+}
+
+func busyGroup() group { return faultGroup().where(isScenario(sim.Busy2x)) }
+
+func (e *evaluation) timeToDetect(p *page) {
+	if !e.has(busyGroup()) {
+		return
+	}
+	var cells [][]string
+	for _, r := range e.rows(busyGroup()) {
+		cells = append(cells, []string{r.label(), figure(r.recall(), 2), figure(median(r.seconds), 0), figure(median(r.lengths), 2)})
+	}
+	p.heading("Time to detect a 2x slowdown on a busy node")
+	p.table([]string{"Rule", "Recall", "Median s, of those found", "Median task lengths, of all"}, cells)
+}
+
+func (e *evaluation) traps(p *page) {
+	if !e.has(trapGroup()) {
+		return
+	}
+	header := []string{"Rule"}
+	var cells [][]string
+	for _, r := range e.rows(trapGroup()) {
+		cells = append(cells, []string{r.label()})
+	}
+	for _, nodes := range trapSizes() {
+		rows := e.rows(trapGroup().where(hasNodes(nodes)))
+		header = append(header, fmt.Sprintf("%d nodes, %.0f node-hours", nodes, rows[0].healthyHours))
+		for i, r := range rows {
+			cells[i] = append(cells[i], r.falseCell())
+		}
+	}
+	p.heading("Simulated traps: false incidents per 1,000 node-hours (and their number)")
+	p.table(header, cells)
+}
+
+func (t *tally) falseCell() string { return fmt.Sprintf("%s (%d)", figure(t.falseRate(), 2), t.wrong) }
+
+func (e *evaluation) falseHosts(p *page) {
+	g := normalGroup()
+	if !e.has(g) {
+		return
+	}
+	rows := e.rows(g)
+	var cells [][]string
+	for _, r := range rows {
+		cells = append(cells, []string{r.label(), strconv.Itoa(r.wrong)})
+	}
+	p.heading(g.title)
+	p.table([]string{"Rule", fmt.Sprintf("False hosts in %d runs", rows[0].runs)}, cells)
+}
+
+func scenarioOf(r run) string { return r.scenario }
+
+func (e *evaluation) byScenario(p *page) {
+	var scores, traps [][]string
+	for _, g := range []group{e.wholeLab(), faultGroup(), {set: FlowBench}} {
+		for _, name := range e.distinct(g, scenarioOf) {
+			t := e.detectorRows(g.where(isScenario(name)))[0]
+			scores = append(scores, append(t.cells(string(g.set)+" "+name), strconv.Itoa(t.mild+t.unworked)))
+		}
+	}
+	for _, name := range e.distinct(trapGroup(), scenarioOf) {
+		line := []string{name}
+		for _, nodes := range trapSizes() {
+			line = append(line, e.detectorRows(trapGroup().where(isScenario(name)).where(hasNodes(nodes)))[0].falseCell())
+		}
+		traps = append(traps, line)
+	}
+	p.heading("By scenario: " + e.detectors[0].name)
+	if len(scores) > 0 {
+		p.table(append(scoreHeader("Scenario"), "Left out"), scores)
+	}
+	if len(traps) > 0 {
+		header := []string{"Trap"}
+		for _, nodes := range trapSizes() {
+			header = append(header, fmt.Sprintf("%d nodes", nodes))
+		}
+		p.table(header, traps)
+	}
+}
+
+func (e *evaluation) mistakes(p *page) {
+	const hostCell = 4
+	var cells [][]string
+	for _, res := range e.results {
+		for i, m := range res.mistakes {
+			if i > 0 && m.sameAs(res.mistakes[i-1]) {
+				cells[len(cells)-1][hostCell] += " " + m.host
+				continue
+			}
+			cells = append(cells, []string{m.what, string(res.set), res.scenario, res.name, m.host, clock(m.at), m.detail})
+		}
+	}
+	if len(cells) > 0 {
+		p.heading("Mistakes: " + e.detectors[0].name)
+		p.table([]string{"What", "Set", "Scenario", "Run", "Host", "Time (UTC)", "Detail"}, cells)
+	}
+}

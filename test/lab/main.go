@@ -1,0 +1,85 @@
+// Lab runs real Hadoop jobs on five workers of one machine, slows one worker,
+// and records the logs, the samples and the truth. See docs/lab.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+)
+
+// options are the command line, with absolute paths.
+type options struct {
+	laggard string
+	out     recordings
+	cache   cache
+	watch   bool
+	names   []string
+}
+
+func main() {
+	if err := start(); err != nil {
+		fmt.Fprintln(os.Stderr, "lab:", err)
+		os.Exit(1)
+	}
+}
+
+// start plays one of the program's three parts: a fault, the sandbox
+// around the lab, or the lab inside it.
+func start() error {
+	switch filepath.Base(os.Args[0]) {
+	case balloonName:
+		return balloon(cgroup(os.Args[1]))
+	case diskHogName:
+		return diskHog()
+	}
+	opts, err := parseOptions()
+	if err != nil {
+		return err
+	}
+	recorded, err := opts.out.names()
+	if err != nil {
+		return err
+	}
+	runs, err := choose(opts.names, recorded)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		slog.Info("every run is recorded already: name another folder with -out to repeat them", "in", opts.out)
+		return nil
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if os.Getenv(sandboxVariable) == "" {
+		return sandbox(ctx, opts, runs)
+	}
+	return conduct(ctx, opts, runs)
+}
+
+func parseOptions() (options, error) {
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return options{}, err
+	}
+	laggard := flag.String("laggard", "bin/laggard", "the `binary` under test")
+	out := flag.String("out", "test/lab/recordings", "the `folder` of recordings")
+	dir := flag.String("cache", filepath.Join(caches, "laggard", "lab"), "the `folder` for downloads and the servers' logs")
+	watch := flag.Bool("watch", false, "start no laggard serve, and open Kafka on "+broker+" for your own")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "Usage: lab [flags] [RUN...]\n\nRUN is ", runNames, ". The default is all.\n\n")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	for _, path := range []*string{laggard, out, dir} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return options{}, err
+		}
+	}
+	return options{*laggard, recordings(*out), cache(*dir), *watch, flag.Args()}, nil
+}

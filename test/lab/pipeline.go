@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const (
+	cluster   topics.Cluster = "lab"
+	kafkaPort                = "19492"
+	broker                   = "127.0.0.1:" + kafkaPort
+
+	// serversScript installs and starts Kafka, as it does for the tests.
+	serversScript = "test/servers/servers"
+)
+
+// pipeline is Laggard as it runs in the lab.
+type pipeline struct {
+	*tap
+	shippers []*process
+}
+
+// startPipeline starts Kafka, a shipper on each host and, unless the user
+// brings their own, `laggard serve`.
+func (l lab) startPipeline(ctx context.Context) (*pipeline, error) {
+	// A copy, so that a build meanwhile does not change what is measured.
+	if err := execute(ctx, "cp", l.laggard, l.cache.work("laggard")); err != nil {
+		return nil, err
+	}
+	downloads, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	script, err := filepath.Abs(serversScript)
+	if err != nil {
+		return nil, err
+	}
+	err = l.do(ctx, "kafka", "env", "XDG_CACHE_HOME="+downloads, "LAGGARD_SERVERS_DIR="+l.cache.work("servers"),
+		"LAGGARD_SERVERS_PORT="+kafkaPort, script, "start", "kafka")
+	if err != nil {
+		return nil, err
+	}
+	cfg := bus.DefaultConfig()
+	cfg.Brokers = []string{broker}
+	b := bus.New(cfg, slog.Default())
+	if err := b.CreateTopics(ctx, cluster); err != nil {
+		return nil, err
+	}
+	if l.watch {
+		err = forwardKafka()
+	} else {
+		_, err = l.start(ctx, master, "serve", l.laggardCommand("serve")...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &pipeline{tap: newTap(ctx, b)}
+	return p, l.startShippers(ctx, p)
+}
+
+func (l lab) laggardCommand(args ...string) []string {
+	return slices.Concat([]string{l.cache.work("laggard"), "--cluster", string(cluster), "--brokers", broker}, args)
+}
+
+// startShippers puts each shipper in the cgroup that it samples, so that it
+// suffers a fault as it would on a real node. The master's follows the AM's log.
+func (l lab) startShippers(ctx context.Context, p *pipeline) error {
+	for _, host := range hosts() {
+		shipper, err := l.start(ctx, host, "ship", l.laggardCommand("--set", "shipper.cgroup=self", "--set", "shipper.process_io=true",
+			"--set", "shipper.listen=", "ship", "--host", host, "--log-dirs", l.userlogs(host), "--state-dir", l.home("laggard"))...)
+		if err != nil {
+			return err
+		}
+		p.shippers = append(p.shippers, shipper)
+	}
+	return p.awaitSamples(ctx, time.Now())
+}
+
+func (p *pipeline) stopShippers(ctx context.Context) error {
+	var errs []error
+	for _, shipper := range p.shippers {
+		errs = append(errs, shipper.stop(ctx))
+	}
+	p.shippers = nil
+	return errors.Join(errs...)
+}
+
+// awaitSamples returns once Kafka has every host's samples up to t.
+func (p *pipeline) awaitSamples(ctx context.Context, t time.Time) error {
+	for i, host := range hosts() {
+		shipper := p.shippers[i]
+		if err := await(ctx, time.Minute, "samples of "+host, func() bool { return p.lastSample(host).After(t) }); err != nil {
+			return fmt.Errorf("%w: see %s", err, shipper.log)
+		}
+	}
+	return nil
+}
