@@ -60,6 +60,7 @@ type Incident struct {
 	DetectedAt time.Time
 	ResolvedAt time.Time // zero while it is open
 	Slowdown   float64   // about the worst so far
+	Relapses   int       // the times that the fault has come back after a good spell
 
 	Cause  Cause   // the first of Causes, or unknown
 	Causes []Cause // each resource that stands out, most first

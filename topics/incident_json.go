@@ -22,6 +22,7 @@ type incidentFields struct {
 	Revision int      `json:"revision"`
 	Kind     State    `json:"kind"`
 	Slowdown figure   `json:"slowdown,omitzero"`
+	Relapses int      `json:"relapses,omitzero"`
 	Cause    Cause    `json:"cause"`
 	Causes   []Cause  `json:"causes,omitempty"`
 	Severity Severity `json:"severity"`
@@ -43,7 +44,7 @@ func (i Incident) Encode() ([]byte, error) {
 	}
 	doc.Laggard.header, doc.Laggard.Method = header{Version, i.Cluster}, i.Method
 	doc.Laggard.Incident = incidentFields{
-		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Cause: i.Cause, Causes: i.Causes,
+		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Causes: i.Causes,
 		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice,
 	}
 	return encode(&doc)
@@ -59,7 +60,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 	i := Incident{
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
 		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
-		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown),
+		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown), Relapses: f.Relapses,
 		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice,
 	}
 	err := cmp.Or(

@@ -37,6 +37,9 @@ const (
 	Preempted Reason = "preempted"
 	TimedOut  Reason = "timed_out"
 	BadInput  Reason = "fetch_failed" // another node did not serve this attempt's input
+
+	OverMemory   Reason = "memory_limit"  // its container or executor passed its own memory limit
+	ExecutorLost Reason = "executor_lost" // its executor ended, and took all its attempts along
 )
 
 // TaskEvent is one fact from a scheduler's log. Every event of an attempt
@@ -70,6 +73,16 @@ type TaskEvent struct {
 	Progress   float64 // from 0 to 1
 	InputBytes int64   // zero if the format does not tell
 	Reason     Reason
+
+	// Executor is the Spark executor or YARN container that ran the attempt. It
+	// is unique within the source, and may be left out of progress reports.
+	Executor string
+	// These come with an attempt's end, and are zero if the format does not tell.
+	CPUTime   time.Duration
+	GCTime    time.Duration
+	FetchWait time.Duration // blocked on other nodes' shuffle data
+	// FetchFrom is the host that did not serve an attempt that failed with [BadInput].
+	FetchFrom string
 }
 
 // Key keeps a job's events in one partition, and so in order.

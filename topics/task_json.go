@@ -3,6 +3,7 @@ package topics
 import (
 	"cmp"
 	"fmt"
+	"time"
 )
 
 type taskDoc struct {
@@ -25,6 +26,11 @@ type taskFields struct {
 	Waits      bool    `json:"waits,omitzero"`
 	Progress   float64 `json:"progress,omitzero"`
 	InputBytes int64   `json:"input_bytes,omitzero"`
+	Executor   string  `json:"executor,omitzero"`
+	CPUTime    int64   `json:"cpu_time,omitzero"` // nanoseconds, as are the next two
+	GCTime     int64   `json:"gc_time,omitzero"`
+	FetchWait  int64   `json:"fetch_wait,omitzero"`
+	FetchFrom  string  `json:"fetch_from,omitzero"`
 }
 
 // AttemptID is the same for every event of one attempt, whichever Source tells of it.
@@ -48,6 +54,7 @@ func (e TaskEvent) Encode() ([]byte, error) {
 	doc.Laggard.Task = taskFields{
 		Stage: e.Stage, ID: e.Task, Attempt: e.Attempt,
 		Reduce: e.Reduce, Waits: e.Waits, Progress: e.Progress, InputBytes: e.InputBytes,
+		Executor: e.Executor, CPUTime: int64(e.CPUTime), GCTime: int64(e.GCTime), FetchWait: int64(e.FetchWait), FetchFrom: e.FetchFrom,
 	}
 	return encode(&doc)
 }
@@ -79,6 +86,8 @@ func DecodeTaskEvent(data []byte) (TaskEvent, error) {
 		Source: doc.Laggard.Source, Job: doc.Laggard.Job, Stage: task.Stage, Task: task.ID, Attempt: task.Attempt,
 		Host: HostName(doc.Host.Name), Start: doc.Event.Start.utc(), Reduce: task.Reduce, Waits: task.Waits,
 		Progress: task.Progress, InputBytes: task.InputBytes, Reason: Reason(doc.Event.Reason),
+		Executor: task.Executor, CPUTime: time.Duration(task.CPUTime), GCTime: time.Duration(task.GCTime),
+		FetchWait: time.Duration(task.FetchWait), FetchFrom: HostName(task.FetchFrom),
 	}
 	if err := cmp.Or(doc.Laggard.check(), e.check()); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
@@ -107,5 +116,10 @@ func (e TaskEvent) check() error {
 		checkAttempt("laggard.task.attempt", e.Attempt),
 		checkRange("laggard.task.progress", e.Progress, 0, 1),
 		checkRange("laggard.task.input_bytes", float64(e.InputBytes), 0, maxFigure),
+		checkName("laggard.task.executor", e.Executor),
+		checkRange("laggard.task.cpu_time", float64(e.CPUTime), 0, maxFigure),
+		checkRange("laggard.task.gc_time", float64(e.GCTime), 0, maxFigure),
+		checkRange("laggard.task.fetch_wait", float64(e.FetchWait), 0, maxFigure),
+		checkName("laggard.task.fetch_from", e.FetchFrom),
 	)
 }

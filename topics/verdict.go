@@ -38,6 +38,10 @@ type Verdict struct {
 	Changed bool
 	// Suspect is set while the node is faulty, or its evidence points that way.
 	Suspect bool
+	// Why says why the state is unknown, as a clause that follows the host's name.
+	Why string
+	// Relapses counts the times that its present fault has come back after a good spell.
+	Relapses int
 
 	Count     float64 // logical count: the work it did, in maps
 	Expected  float64 // what its peers did in the same time

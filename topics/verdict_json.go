@@ -20,6 +20,8 @@ type verdictFields struct {
 	State     State  `json:"state"`
 	Changed   bool   `json:"changed"`
 	Suspect   bool   `json:"suspect"`
+	Why       string `json:"why,omitzero"`
+	Relapses  int    `json:"relapses,omitzero"`
 	Count     figure `json:"count"`
 	Expected  figure `json:"expected"`
 	Score     figure `json:"score"`
@@ -39,7 +41,7 @@ func (v Verdict) Encode() ([]byte, error) {
 	doc := verdictDoc{Time: stamp(v.Time), Event: event{Kind: "state", Dataset: "laggard.verdict"}, Host: named{v.Host}}
 	doc.Laggard.header, doc.Laggard.Method = header{Version, v.Cluster}, v.Method
 	doc.Laggard.Verdict = verdictFields{
-		State: v.State, Changed: v.Changed, Suspect: v.Suspect,
+		State: v.State, Changed: v.Changed, Suspect: v.Suspect, Why: v.Why, Relapses: v.Relapses,
 		Count: figure(v.Count), Expected: figure(v.Expected), Score: figure(v.Score), Threshold: figure(v.Threshold),
 		Slowdown: figure(v.Slowdown), Failures: v.Failures,
 		Peers: v.Peers, Group: v.Group, Fallback: v.Fallback,
@@ -56,7 +58,7 @@ func DecodeVerdict(data []byte) (Verdict, error) {
 	f := doc.Laggard.Verdict
 	v := Verdict{
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
-		State: f.State, Changed: f.Changed, Suspect: f.Suspect,
+		State: f.State, Changed: f.Changed, Suspect: f.Suspect, Why: f.Why, Relapses: f.Relapses,
 		Count: float64(f.Count), Expected: float64(f.Expected), Score: float64(f.Score), Threshold: float64(f.Threshold),
 		Slowdown: float64(f.Slowdown), Failures: f.Failures,
 		Peers: f.Peers, Group: f.Group, Fallback: f.Fallback,
