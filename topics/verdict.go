@@ -10,7 +10,7 @@ const (
 	Unknown State = "unknown"
 	Healthy State = "healthy"
 	Slow    State = "slow"
-	Failing State = "failing" // it fails attempts that succeed elsewhere
+	Failing State = "failing" // attempts fail on it, or fail to fetch from it, far more than on its peers
 	Lost    State = "lost"
 )
 
@@ -36,7 +36,7 @@ type Verdict struct {
 	State State
 	// Changed is set when State differs from the node's previous verdict.
 	Changed bool
-	// Suspect is set while the node is faulty, or its evidence points that way.
+	// Suspect is set while the node is faulty, or has evidence against it that falls short of an incident.
 	Suspect bool
 	// Why says why the state is unknown, as a clause that follows the host's name.
 	Why string
@@ -49,6 +49,9 @@ type Verdict struct {
 	Threshold float64 // the score past which that is not chance
 	Slowdown  float64 // 2 for half the peers' speed; zero if not known
 	Failures  int     // recent failed attempts that count against it
+	// Busy is the mean number of attempts at work on the node over the last half
+	// minute or so. The diagnosis compares nodes under like load by it.
+	Busy float64
 
 	Peers int
 	// Group names the nodes it is compared with: like hardware, or a configured group.
