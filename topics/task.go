@@ -82,6 +82,8 @@ type TaskEvent struct {
 	GCTime    time.Duration
 	FetchWait time.Duration // blocked on other nodes' shuffle data
 	// FetchFrom is the host that did not serve an attempt that failed with [BadInput].
+	// Host is always the reader's. A MapReduce or Tez reader outlives a failed fetch, so
+	// there the fetch is an attempt of its own, with no Start, once for each reader and source.
 	FetchFrom string
 }
 

@@ -1,9 +1,11 @@
 package logs
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"laggard/topics"
 )
@@ -17,19 +19,31 @@ type ledger struct {
 	last        time.Time // of the last event
 	running     map[string]*attempt
 	lost        map[string]bool // hosts reported lost that have run nothing since
-	ended       bool
-	out         []topics.TaskEvent
+	held        []*attempt      // ended, but the log has more to say of them
+	// ranOn has the hosts of ended attempts by a hash of their ids, since a job may have a million.
+	ranOn   map[uint64]unique.Handle[string]
+	seed    maphash.Seed
+	fetches map[string]bool // failed fetches already reported
+	ended   bool
+	out     []topics.TaskEvent
 }
 
 type attempt struct {
 	topics.TaskEvent
-	reported time.Time // its last Progress event
-	released bool
+	reported  time.Time // its last Progress event
+	released  bool
+	explained bool          // the log has given diagnostics, whether or not they hold a reason
+	outcome   topics.Action // set while it is held
+	heldAt    time.Time
 }
+
+// longestHold is how long an attempt's end waits for the line that completes it.
+const longestHold = time.Second
 
 func (l *ledger) open(source, job string) {
 	l.source, l.job = source, job
 	l.running, l.lost = map[string]*attempt{}, map[string]bool{}
+	l.ranOn, l.seed, l.fetches = map[uint64]unique.Handle[string]{}, maphash.MakeSeed(), map[string]bool{}
 }
 
 // now absorbs the small steps back that come of threads racing to the log.
@@ -45,6 +59,9 @@ func (l *ledger) emit(action topics.Action, e topics.TaskEvent) {
 	e.Time, e.Action, e.Source, e.Job = l.last, action, l.source, l.job
 	if !action.Ends() || action == topics.Succeeded {
 		e.Reason = ""
+	}
+	if action == topics.Progress {
+		e.Executor = ""
 	}
 	l.out = append(l.out, e)
 }
@@ -102,6 +119,52 @@ func (l *ledger) finish(a *attempt, outcome topics.Action) {
 	l.emit(outcome, a.TaskEvent)
 }
 
+// hold puts off an attempt's end until the line that tells its reason or its counters.
+func (l *ledger) hold(a *attempt, outcome topics.Action) {
+	if a.outcome == "" {
+		a.outcome, a.heldAt = outcome, l.now()
+		l.held = append(l.held, a)
+	}
+}
+
+// settle ends the attempts held since cutoff or before, for which no such line came.
+func (l *ledger) settle(cutoff time.Time) {
+	for ; len(l.held) > 0 && !l.held[0].heldAt.After(cutoff); l.held = l.held[1:] {
+		if a := l.held[0]; l.running[a.Attempt] == a {
+			l.finish(a, a.outcome)
+		}
+	}
+}
+
+// remember keeps an attempt's host for lines that come after its end.
+func (l *ledger) remember(a *attempt) {
+	l.ranOn[maphash.String(l.seed, a.Attempt)] = unique.Make(a.Host)
+}
+
+// hostOf returns the host of a running or remembered attempt.
+func (l *ledger) hostOf(id []byte) string {
+	if a := l.running[string(id)]; a != nil {
+		return a.Host
+	}
+	if host, ok := l.ranOn[maphash.Bytes(l.seed, id)]; ok {
+		return host.Value()
+	}
+	return ""
+}
+
+// fetchFailed reports, once for each pair, that a host did not serve an attempt that may live on.
+func (l *ledger) fetchFailed(reader topics.TaskEvent, from string) {
+	id := FetchAttempt(reader.Attempt, from)
+	if from == "" || reader.Host == "" || l.fetches[id] {
+		return
+	}
+	l.fetches[id] = true
+	l.emit(topics.Failed, topics.TaskEvent{
+		Stage: reader.Stage, Task: reader.Task, Attempt: id, Host: reader.Host, Reduce: reader.Reduce,
+		Reason: topics.BadInput, FetchFrom: from,
+	})
+}
+
 // lose reports a lost node once, though the log repeats it for every attempt there.
 func (l *ledger) lose(host string) {
 	if host != "" && !l.lost[host] {
@@ -112,7 +175,8 @@ func (l *ledger) lose(host string) {
 
 func (l *ledger) end() {
 	if l.source != "" && !l.ended {
-		l.ended, l.running = true, nil
+		l.settle(l.now())
+		l.ended, l.running, l.ranOn, l.fetches = true, nil, nil, nil
 		l.emit(topics.SourceEnded, topics.TaskEvent{})
 	}
 }

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -36,7 +37,7 @@ func recogniseMapReduce(r record, l *ledger) reader {
 	if l.source == "" {
 		return nil
 	}
-	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}, stopped: map[string]string{}}
+	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}}
 }
 
 // mapReduce reads the syslog of a MapReduce ApplicationMaster.
@@ -45,12 +46,9 @@ type mapReduce struct {
 	maps, mapsDone int64 // maps is -1 if the log does not tell
 	uber, over     bool
 	// The line that names an attempt's host comes just before its move to RUNNING.
-	placed, placedOn string
-	unlaunched       map[string]bool   // failing attempts that never ran
-	stopped          map[string]string // hosts of recent failures and kills, whose cause is logged later
+	placed, placedOn, placedIn string
+	unlaunched                 map[string]bool // failing attempts that never ran
 }
-
-const recentStops = 4096
 
 func (m *mapReduce) read(r record) {
 	if !r.from("Impl") && !r.from("Allocator") && !r.from("MRAppMaster") {
@@ -71,6 +69,7 @@ func (m *mapReduce) read(r record) {
 		m.over = m.over || state == "SUCCEEDED" || state == "FAILED" || state == "KILLED"
 	case starts(text, "TaskAttempt: ["):
 		m.placed, m.placedOn = string(between(text, "[", "]")), nodeHost(between(text, " on NM: [", "]"))
+		m.placedIn = string(between(text, "containerId: [", " "))
 	case starts(text, "Diagnostics report from "):
 		m.diagnosed(cutPair(after(text, " from "), ':'))
 	case starts(text, "Issuing kill to other attempt "):
@@ -107,16 +106,18 @@ func (m *mapReduce) attemptMoved(text []byte) {
 	case m.uber:
 	case string(from) == "ASSIGNED" && string(to) == "RUNNING":
 		if string(id) == m.placed {
-			m.start(m.identify(m.placed, m.placedOn))
+			e := m.identify(m.placed, m.placedOn)
+			e.Executor = m.placedIn
+			m.start(e)
 		}
 	case a != nil && outcome != "":
-		if outcome != topics.Succeeded {
-			if len(m.stopped) >= recentStops {
-				clear(m.stopped)
-			}
-			m.stopped[a.Attempt] = a.Host
+		m.remember(a)
+		// Before 2.8, the diagnostics of a container that died follow its attempt's first move.
+		if starts(to, "FAIL_CONTAINER_CLEANUP") && !a.explained && a.Reason == "" {
+			m.hold(a, outcome)
+		} else {
+			m.finish(a, cmp.Or(a.outcome, outcome))
 		}
-		m.finish(a, outcome)
 	case outcome == topics.Failed && (string(from) == "ASSIGNED" || m.unlaunched[string(id)]):
 		if !starts(to, "FAILED") {
 			m.unlaunched[string(id)] = true // only the last move names the node
@@ -175,29 +176,15 @@ func (m *mapReduce) taskMoved(text []byte) {
 func (m *mapReduce) diagnosed(id, text []byte) {
 	reason := Diagnose(text)
 	m.explain(id, reason)
-	if reason != topics.OnLost {
-		return
-	}
 	if a := m.running[string(id)]; a != nil {
-		m.lose(a.Host)
-	} else {
-		m.lose(m.stopped[string(id)])
+		if a.explained = true; a.outcome != "" {
+			m.finish(a, a.outcome)
+		}
 	}
-}
-
-// Diagnose reads the reason out of YARN's and MapReduce's diagnostics text.
-func Diagnose(text []byte) topics.Reason {
-	switch {
-	case has(text, "on a *lost* node"), has(text, "unusable node"):
-		return topics.OnLost
-	case has(text, "succeeded first"):
-		return topics.LostRace
-	case has(text, "Timed out after"), has(text, "task timeout set"):
-		return topics.TimedOut
-	case has(text, "preempted"), has(text, "Preempted"):
-		return topics.Preempted
-	case has(text, "ShuffleError"):
-		return topics.BadInput
+	if reason == topics.OnLost {
+		m.lose(m.hostOf(id))
 	}
-	return ""
+	if reader, host := FetchReporter(text); reader != "" {
+		m.fetchFailed(m.identify(reader, cmp.Or(m.hostOf([]byte(reader)), host)), m.hostOf(id))
+	}
 }

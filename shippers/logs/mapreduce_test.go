@@ -79,6 +79,7 @@ func TestAnOutcomeCarriesTheWholeAttempt(t *testing.T) {
 	assert.Equal(t, topics.TaskEvent{
 		Time: noon.Add(4 * time.Second), Action: topics.Succeeded, Source: "appattempt_7_0001_000001", Job: "application_7_0001",
 		Stage: "map", Task: "task_7_0001_m_3", Attempt: "attempt_7_0001_m_3_0", Host: "a", Start: noon.Add(time.Second), Progress: 0.95,
+		Executor: "container_e08_7_0001_01_000002",
 	}, events[len(events)-1])
 }
 
@@ -154,9 +155,9 @@ func TestALogWhoseStartRolledAwayIsStillRead(t *testing.T) {
 	assert.True(t, events[0].Waits, "the number of maps is unknown")
 }
 
-func TestNothingIsKeptOfAttemptsThatSucceeded(t *testing.T) {
+func TestOnlyItsHostIsKeptOfAnAttemptThatSucceeded(t *testing.T) {
 	_, p := parse(time.UTC, opening(2)+launch(1, "m_0_0", "a")+succeed(2, "m_0"))
 	m, ok := p.reader.(*mapReduce)
 	require.True(t, ok)
-	assert.Zero(t, len(m.running)+len(m.stopped)+len(m.unlaunched))
+	assert.Zero(t, len(m.running)+len(m.unlaunched))
 }

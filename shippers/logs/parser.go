@@ -88,6 +88,9 @@ func (p *Parser) Line(line []byte) []topics.TaskEvent {
 		p.recognise(r)
 	}
 	if p.reader != nil && !p.ledger.ended {
+		if len(p.ledger.held) > 0 {
+			p.ledger.settle(at.Add(-longestHold))
+		}
 		p.reader.read(r)
 	}
 	return p.ledger.out

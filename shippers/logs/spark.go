@@ -73,14 +73,24 @@ func (s *spark) read(r record) {
 		s.plan(text)
 	case starts(text, "Removed TaskSet "):
 		s.stageOver(until(between(text, "TaskSet ", " "), ","))
-	case starts(text, "Lost executor ") && Diagnose(text) == topics.OnLost:
-		host := topics.HostName(string(between(text, " on ", ": ")))
-		for _, a := range s.matching(func(a *attempt) bool { return a.Host == host }) {
-			a.Reason = topics.OnLost
-		}
-		s.lose(host)
+	case starts(text, "Lost executor "):
+		s.executorLost(text)
 	case starts(text, "Successfully stopped SparkContext"):
 		s.end()
+	}
+}
+
+// executorLost reads "Lost executor 2 on host: why", which comes before the ends of its tasks.
+func (s *spark) executorLost(text []byte) {
+	executor, host := string(between(text, "executor ", " ")), topics.HostName(string(between(text, " on ", ": ")))
+	reason := SparkLoss(after(text, ": "))
+	for _, a := range s.running {
+		if a.Executor == executor || reason == topics.OnLost && a.Host == host {
+			a.Reason = reason
+		}
+	}
+	if reason == topics.OnLost {
+		s.lose(host)
 	}
 }
 
@@ -124,9 +134,13 @@ func (s *spark) task(text []byte) {
 		if _, why := cutPair(text, ':'); len(why) > 0 {
 			outcome, reason := SparkOutcome(why)
 			s.explain([]byte(a.Attempt), reason)
+			if reason == topics.BadInput { // FetchFailed(BlockManagerId(executor, host, port, ...
+				a.Reason, a.FetchFrom = reason, topics.HostName(string(between(after(why, "(BlockManagerId("), ", ", ",")))
+			}
 			s.finish(a, outcome)
 		}
 	case has(text, "failed because while it was being computed"):
+		s.explain([]byte(a.Attempt), topics.ExecutorLost)
 		s.finish(a, topics.Killed) // Spark blames neither the task nor the node
 	}
 }
@@ -143,9 +157,10 @@ func (s *spark) started(text []byte) {
 	if end < 0 || number(rest[:end]) < 0 || len(stage) == 0 {
 		return
 	}
-	host, _, whole := bytes.Cut(bytes.TrimLeft(rest[end:], ",) ("), []byte(","))
+	host, place, whole := bytes.Cut(bytes.TrimLeft(rest[end:], ",) ("), []byte(","))
 	if whole {
 		e := topics.TaskEvent{Stage: string(stage), Host: topics.HostName(string(host)), Reduce: s.pulling[string(stage)]}
+		e.Executor = string(between(place, "executor ", ","))
 		e.Task, e.Attempt = SparkTask(s.run, number(try), number(between(text, "task ", ".")), number(rest[:end]))
 		s.start(e)
 	}
@@ -159,21 +174,4 @@ func (s *spark) stageOver(taskSet []byte) {
 		s.finish(a, topics.Killed)
 	}
 	delete(s.pulling, stage)
-}
-
-// SparkOutcome reads Spark's account of a task that did not succeed.
-func SparkOutcome(why []byte) (topics.Action, topics.Reason) {
-	switch {
-	case starts(why, "TaskCommitDenied"), starts(why, "TaskKilled") && has(why, "another attempt succeeded"):
-		return topics.Killed, topics.LostRace
-	case starts(why, "TaskKilled"):
-		return topics.Killed, ""
-	case starts(why, "FetchFailed"):
-		return topics.Failed, topics.BadInput
-	case starts(why, "ExecutorLostFailure") && has(why, "heartbeat timed out"):
-		return topics.Failed, topics.TimedOut
-	case starts(why, "ExecutorLostFailure"):
-		return topics.Failed, Diagnose(why)
-	}
-	return topics.Failed, ""
 }

@@ -65,8 +65,8 @@ func TestEachSparkReleasesWordingOfAFailureIsRead(t *testing.T) {
 		task + "(TID 5) (node-a executor 1): FetchFailed(BlockManagerId(2, b, 7337, None)":                          "failed 1_tid_5 node-a fetch_failed",
 		task + "(TID 5) (node-a executor 1): TaskKilled (another attempt succeeded)":                                "killed 1_tid_5 node-a lost_race",
 		task + "(TID 5) (node-a executor 1): TaskKilled (Stage cancelled)":                                          "killed 1_tid_5 node-a",
-		task + "(TID 5) (node-a executor 1): ExecutorLostFailure (executor 1) Reason: Executor heartbeat timed out": "failed 1_tid_5 node-a timed_out",
-		"Task 5 failed because while it was being computed, its executor exited":                                    "killed 1_tid_5 node-a",
+		task + "(TID 5) (node-a executor 1): ExecutorLostFailure (executor 1) Reason: Executor heartbeat timed out": "failed 1_tid_5 node-a executor_lost",
+		"Task 5 failed because while it was being computed, its executor exited":                                    "killed 1_tid_5 node-a executor_lost",
 	} {
 		assert.Equal(t, []string{"2 " + want}, told(sparkStart(1, 0, 5), driver(2, "TaskSetManager", message))[1:], message)
 	}

@@ -2,9 +2,11 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"laggard/topics"
 )
@@ -77,6 +79,10 @@ func (t *tez) read(r record) {
 		t.vertex(between(text, "vertex: ", " ")).root = bytes.HasSuffix(text, []byte("distanceFromRoot: 0"))
 	case starts(text, "vertex_") && has(text, "from SUCCEEDED to RUNNING"):
 		t.vertex(until(text, " ")).done = false
+	case starts(text, "attempt_") && has(text, " blamed for read error from "):
+		if reader := t.running[string(between(text, " error from ", " "))]; reader != nil {
+			t.fetchFailed(reader.TaskEvent, t.hostOf(until(text, " ")))
+		}
 	}
 }
 
@@ -88,12 +94,18 @@ func (t *tez) history(event string, fields []byte) {
 	case "VERTEX_INITIALIZED":
 		t.vertex(field(fields, "vertexId")).splits = number(field(fields, "additionalInputsCount")) > 0
 	case "VERTEX_FINISHED":
+		t.settle(t.now())
 		t.vertex(field(fields, "vertexId")).done = string(field(fields, "status")) == "SUCCEEDED"
 		t.releaseReady()
 	case "TASK_ATTEMPT_STARTED":
 		t.started(fields)
 	case "TASK_ATTEMPT_FINISHED":
 		t.finished(fields)
+	case "TASK_FINISHED":
+		if a := t.running[string(field(fields, "successfulAttemptID"))]; a != nil && a.outcome == topics.Succeeded {
+			count(a, fields)
+			t.finish(a, topics.Succeeded)
+		}
 	case "DAG_FINISHED":
 		t.end()
 	}
@@ -122,7 +134,7 @@ func (t *tez) started(fields []byte) {
 	}
 	t.start(topics.TaskEvent{
 		Stage: v.stage, Task: taskOf(id), Attempt: string(id), Host: nodeHost(field(fields, "nodeId")),
-		Reduce: v.reduces(), Waits: v.waits(),
+		Executor: string(field(fields, "containerId")), Reduce: v.reduces(), Waits: v.waits(),
 	})
 }
 
@@ -131,10 +143,15 @@ func (t *tez) finished(fields []byte) {
 	if a == nil || outcome == "" {
 		return
 	}
-	if outcome == topics.Succeeded {
-		a.InputBytes = tezInput(fields, a.Reduce)
-	} else {
+	t.remember(a)
+	switch {
+	case outcome != topics.Succeeded:
 		a.Reason = tezReason(fields)
+	case has(fields, " counters="):
+		count(a, fields)
+	default: // since 0.7.1 they follow on the task's line
+		t.hold(a, outcome)
+		return
 	}
 	t.finish(a, outcome)
 	if a.Reason == topics.OnLost {
@@ -142,17 +159,17 @@ func (t *tez) finished(fields []byte) {
 	}
 }
 
-func tezInput(fields []byte, reduce bool) int64 {
-	counters := []string{"INPUT_SPLIT_LENGTH_BYTES", "HDFS_BYTES_READ"}
-	if reduce {
-		counters = []string{"SHUFFLE_BYTES"}
+// count enters the counters that end a history event.
+func count(a *attempt, fields []byte) {
+	counters := after(fields, " counters=")
+	counter := func(name string) int64 { return max(number(field(counters, name)), 0) }
+	a.CPUTime = time.Duration(counter("CPU_MILLISECONDS")) * time.Millisecond
+	a.GCTime = time.Duration(counter("GC_TIME_MILLIS")) * time.Millisecond
+	if a.Reduce {
+		a.InputBytes = counter("SHUFFLE_BYTES")
+	} else {
+		a.InputBytes = cmp.Or(counter("INPUT_SPLIT_LENGTH_BYTES"), counter("HDFS_BYTES_READ"))
 	}
-	for _, name := range counters {
-		if n := number(between(fields, " "+name+"=", ",")); n > 0 {
-			return n
-		}
-	}
-	return 0
 }
 
 func tezReason(fields []byte) topics.Reason {
@@ -163,6 +180,8 @@ func tezReason(fields []byte) topics.Reason {
 		return topics.Preempted
 	case "INPUT_READ_ERROR":
 		return topics.BadInput
+	case "CONTAINER_EXITED":
+		return cmp.Or(Diagnose(after(fields, " diagnostics=")), topics.ExecutorLost)
 	case "TASK_HEARTBEAT_ERROR":
 		return topics.TimedOut
 	case "NODE_FAILED":

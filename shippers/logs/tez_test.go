@@ -57,6 +57,7 @@ func TestATezSuccessCarriesItsInputSize(t *testing.T) {
 	assert.Equal(t, topics.TaskEvent{
 		Time: noon.Add(2 * time.Second), Action: topics.Succeeded, Source: "dag_7_0001_2", Job: "application_7_0001", Stage: "2/V00",
 		Task: "task_7_0001_2_00_0", Attempt: "attempt_7_0001_2_00_0_0", Host: "node-a", Start: noon.Add(time.Second), InputBytes: 700,
+		Executor: "c",
 	}, events[2])
 	assert.EqualValues(t, 40, events[6].InputBytes)
 }

@@ -21,6 +21,9 @@ type Attempt struct {
 	Reason                topics.Reason
 	InputBytes            int64
 
+	Executor, FetchFrom        string
+	CPUTime, GCTime, FetchWait time.Duration
+
 	Reduce, Waits bool
 	Released      time.Time // zero if it never was
 }
@@ -58,7 +61,7 @@ func (j *Job) AwaitMaps(maps int) {
 		}
 	}
 	for i := range j.Attempts {
-		if a := &j.Attempts[i]; a.Reduce {
+		if a := &j.Attempts[i]; a.Reduce && !a.Start.IsZero() {
 			a.Waits = !complete || a.Start.Before(last)
 			if a.Waits && complete && (a.Outcome == "" || !a.End.Before(last)) {
 				a.Released = last
@@ -127,8 +130,12 @@ func (j *Job) event(m moment) topics.TaskEvent {
 		a := j.Attempts[m.index]
 		e.Stage, e.Task, e.Attempt, e.Host = a.Stage, a.Task, a.ID, a.Host
 		e.Start, e.Reduce, e.Waits, e.InputBytes = a.Start.UTC(), a.Reduce, a.Waits, max(a.InputBytes, 0)
+		e.Executor = a.Executor
+		if m.action.Ends() {
+			e.CPUTime, e.GCTime, e.FetchWait = max(a.CPUTime, 0), max(a.GCTime, 0), max(a.FetchWait, 0)
+		}
 		if m.action == topics.Failed || m.action == topics.Killed {
-			e.Reason = a.Reason
+			e.Reason, e.FetchFrom = a.Reason, a.FetchFrom
 		}
 	}
 	return e

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -63,7 +64,8 @@ func jhistStart(id string, at int, host string, port int) string {
 }
 
 func jhistEnd(id string, at int, step, why string) string {
-	const counters = `{"C":{"groups":[{"counts":[{"name":"HDFS_BYTES_READ","value":128},{"name":"REDUCE_SHUFFLE_BYTES","value":9}]}]}}`
+	const counters = `{"C":{"groups":[{"counts":[{"name":"HDFS_BYTES_READ","value":128},{"name":"REDUCE_SHUFFLE_BYTES","value":9},` +
+		`{"name":"CPU_MILLISECONDS","value":7},{"name":"GC_TIME_MILLIS","value":2}]}]}}`
 	return jhistStep(id, step, "End", fmt.Sprintf(`"finishTime":%d,"error":%q,"counters":%s`, at, why, counters))
 }
 
@@ -103,6 +105,27 @@ func TestAJobHistoryReadsTheSameInBothEncodings(t *testing.T) {
 			"60 source_ended",
 		}, told(t, JHist, file))
 	}
+}
+
+func TestAJobHistoryTellsWhereTimeWentAndWhoDidNotServeAFetch(t *testing.T) {
+	revoked := jhistEnd("m_0_0", 20, "FAILED", "Too many fetch failures. Failing the attempt. Last failure reported by attempt_7_1_r_0_0 from host b")
+	all, _, err := events(JHist, jsonHistory(append(jhistEvents()[:4], revoked, revoked)))
+	require.NoError(t, err)
+	require.Len(t, all, 5)
+	assert.Equal(t, []time.Duration{7 * time.Millisecond, 2 * time.Millisecond}, []time.Duration{all[1].CPUTime, all[1].GCTime})
+	fetch := all[slices.IndexFunc(all, func(e topics.TaskEvent) bool { return e.Action == topics.Failed })]
+	assert.Equal(t, []string{"fetch_failed", "b", "a"}, []string{string(fetch.Reason), fetch.Host, fetch.FetchFrom})
+}
+
+func TestAnEventLogTellsOfExecutorsTimesAndFetches(t *testing.T) {
+	all, _, err := events(Spark, `{"Event":"SparkListenerTaskEnd","Task Info":{"Executor ID":"4","Host":"b","Launch Time":1,"Finish Time":9},`+
+		`"Task End Reason":{"Reason":"FetchFailed","Block Manager Address":{"Executor ID":"8","Host":"A","Port":7337}},`+
+		`"Task Metrics":{"Executor CPU Time":5,"JVM GC Time":2,"Shuffle Read Metrics":{"Fetch Wait Time":3}}}`)
+	require.NoError(t, err)
+	require.Len(t, all, 3)
+	start, end := all[0], all[1]
+	assert.Equal(t, []string{"4", "4", "b", "a"}, []string{start.Executor, end.Executor, end.Host, end.FetchFrom})
+	assert.Equal(t, []time.Duration{0, 5, 2 * time.Millisecond, 3 * time.Millisecond}, []time.Duration{start.CPUTime, end.CPUTime, end.GCTime, end.FetchWait})
 }
 
 func TestAHistoryThatIsCutOffIsReadUpToTheCut(t *testing.T) {

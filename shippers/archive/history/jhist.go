@@ -20,6 +20,7 @@ type jhistEvent struct {
 		Task        string         `avro:"taskid"`
 		Attempt     string         `avro:"attemptId"`
 		Tracker     string         `avro:"trackerName"`
+		Container   string         `avro:"containerId"`
 		Hostname    string         `avro:"hostname"`
 		ShufflePort int            `avro:"shufflePort"`
 		Start       int64          `avro:"startTime"`
@@ -72,7 +73,9 @@ func (h *jhist) add(e *jhistEvent) {
 	case "MAP", "REDUCE":
 		if parts := strings.Split(e.Event.Attempt, "_"); len(parts) > 2 && e.Event.Task != "" {
 			h.ID = "application_" + parts[1] + "_" + parts[2]
-			h.step(h.attempt(e, kind), step, e)
+			a := h.attempt(e, kind)
+			h.step(a, step, e)
+			h.fetchFailed(e, a.Host)
 		}
 	}
 }
@@ -98,7 +101,7 @@ func (h *jhist) step(a *Attempt, step string, e *jhistEvent) {
 	case step == "STARTED":
 		// Hadoop makes up a start, with no port, for an attempt whose container never launched.
 		if e.Event.ShufflePort >= 0 && a.Start.IsZero() {
-			a.Start = millis(e.Event.Start)
+			a.Start, a.Executor = millis(e.Event.Start), e.Event.Container
 		}
 		return
 	case a.Outcome != "":
@@ -113,6 +116,24 @@ func (h *jhist) step(a *Attempt, step string, e *jhistEvent) {
 		a.Outcome = topics.Killed
 	}
 	a.End, a.Reason = millis(e.Event.Finish), reason
+	a.CPUTime = time.Duration(e.Event.Counters.get("CPU_MILLISECONDS")) * time.Millisecond
+	a.GCTime = time.Duration(e.Event.Counters.get("GC_TIME_MILLIS")) * time.Millisecond
+}
+
+// fetchFailed enters the failed fetch, if any, for which e revokes a map that ran on from.
+func (h *jhist) fetchFailed(e *jhistEvent, from string) {
+	reporter, _ := logs.FetchReporter([]byte(e.Event.Error))
+	i, known := h.index[reporter]
+	id := logs.FetchAttempt(reporter, from)
+	if _, told := h.index[id]; !known || told || from == "" {
+		return
+	}
+	reader := h.Attempts[i]
+	h.index[id] = len(h.Attempts)
+	h.Attempts = append(h.Attempts, Attempt{
+		Stage: reader.Stage, Task: reader.Task, ID: id, Host: reader.Host, Reduce: true,
+		End: millis(h.latest), Outcome: topics.Failed, Reason: topics.BadInput, FetchFrom: from,
+	})
 }
 
 // millis reads epoch milliseconds, in which 0 and -1 stand for no time.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,25 +42,33 @@ type sparkEvent struct {
 	Stage    int64 `json:"Stage ID"`
 	StageTry int64 `json:"Stage Attempt ID"`
 	Task     struct {
-		ID     int64  `json:"Task ID"`
-		Index  int64  `json:"Index"`
-		Host   string `json:"Host"`
-		Launch int64  `json:"Launch Time"`
-		Finish int64  `json:"Finish Time"`
+		ID       int64  `json:"Task ID"`
+		Index    int64  `json:"Index"`
+		Host     string `json:"Host"`
+		Executor string `json:"Executor ID"`
+		Launch   int64  `json:"Launch Time"`
+		Finish   int64  `json:"Finish Time"`
 	} `json:"Task Info"`
 	End struct {
 		Reason    string `json:"Reason"`
 		Kill      string `json:"Kill Reason"`
 		Loss      string `json:"Loss Reason"`
 		AppsFault bool   `json:"Exit Caused By App"`
+		Exception string `json:"Description"`
+		Server    struct {
+			Host string `json:"Host"`
+		} `json:"Block Manager Address"`
 	} `json:"Task End Reason"`
 	Metrics struct {
-		Input struct {
+		CPUNanos int64 `json:"Executor CPU Time"`
+		GCMillis int64 `json:"JVM GC Time"`
+		Input    struct {
 			Bytes int64 `json:"Bytes Read"`
 		} `json:"Input Metrics"`
 		Shuffle struct {
-			Remote int64 `json:"Remote Bytes Read"`
-			Local  int64 `json:"Local Bytes Read"`
+			WaitMillis int64 `json:"Fetch Wait Time"`
+			Remote     int64 `json:"Remote Bytes Read"`
+			Local      int64 `json:"Local Bytes Read"`
 		} `json:"Shuffle Read Metrics"`
 	} `json:"Task Metrics"`
 }
@@ -121,7 +130,7 @@ func (s *sparkApp) add(e *sparkEvent) {
 	case "SparkListenerExecutorAdded":
 		s.hosts[e.Executor] = topics.HostName(e.ExecutorInfo.Host)
 	case "SparkListenerExecutorRemoved":
-		if logs.Diagnose([]byte(e.Removed)) == topics.OnLost {
+		if logs.SparkLoss([]byte(e.Removed)) == topics.OnLost {
 			s.Losses = append(s.Losses, Loss{s.hosts[e.Executor], millis(e.Timestamp)})
 		}
 	case "SparkListenerTaskStart":
@@ -142,6 +151,7 @@ func (s *sparkApp) attempt(e *sparkEvent) *Attempt {
 	i, ok := s.index[e.Task.ID]
 	if !ok {
 		a := Attempt{Stage: strconv.FormatInt(e.Stage, 10), Host: topics.HostName(e.Task.Host), Start: millis(e.Task.Launch), Reduce: s.pulling[e.Stage]}
+		a.Executor = e.Task.Executor
 		a.Task, a.ID = logs.SparkTask(s.run, e.StageTry, e.Task.Index, e.Task.ID)
 		i, s.index[e.Task.ID] = len(s.Attempts), len(s.Attempts)
 		s.Attempts = append(s.Attempts, a)
@@ -150,12 +160,15 @@ func (s *sparkApp) attempt(e *sparkEvent) *Attempt {
 }
 
 func conclude(a *Attempt, e *sparkEvent) {
-	a.End = millis(e.Task.Finish)
+	a.End, a.CPUTime = millis(e.Task.Finish), time.Duration(e.Metrics.CPUNanos)
+	a.GCTime = time.Duration(e.Metrics.GCMillis) * time.Millisecond
+	a.FetchWait = time.Duration(e.Metrics.Shuffle.WaitMillis) * time.Millisecond
 	if e.End.Reason == "Success" {
 		a.Outcome, a.InputBytes = topics.Succeeded, e.Metrics.Input.Bytes+e.Metrics.Shuffle.Remote+e.Metrics.Shuffle.Local
 		return
 	}
-	a.Outcome, a.Reason = logs.SparkOutcome([]byte(e.End.Reason + " " + cmp.Or(e.End.Kill, e.End.Loss)))
+	a.Outcome, a.Reason = logs.SparkOutcome([]byte(e.End.Reason + " " + cmp.Or(e.End.Kill, e.End.Loss, e.End.Exception)))
+	a.FetchFrom = topics.HostName(e.End.Server.Host)
 	if e.End.Reason == "ExecutorLostFailure" && !e.End.AppsFault {
 		a.Outcome = topics.Killed
 	}

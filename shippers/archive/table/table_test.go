@@ -44,6 +44,17 @@ func TestATablesReduceWaitsForItsMaps(t *testing.T) {
 	}, got)
 }
 
+func TestOptionalColumnsTellOfExecutorsTimesAndReasons(t *testing.T) {
+	events, _, err := tasks("host,job,stage,task,start,end,status,Executor,CPU ms,gc_ms,fetch_wait_ms,reason,fetch_from\n" +
+		`a,j,map,t1,1773567000,1773567010,failed,7,"1,200",123.456,3,,B` + "\n" +
+		"a,j,map,t2,1773567011,1773567012,failed,7,,,,Memory_Limit,\n")
+	require.NoError(t, err)
+	end := events[1]
+	assert.Equal(t, []string{"7", "fetch_failed", "b"}, []string{events[0].Executor, string(end.Reason), end.FetchFrom})
+	assert.Equal(t, []time.Duration{1200 * time.Millisecond, 123456 * time.Microsecond, 3 * time.Millisecond}, []time.Duration{end.CPUTime, end.GCTime, end.FetchWait})
+	assert.Equal(t, topics.OverMemory, events[3].Reason)
+}
+
 func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want, _, err := tasks(plain)
 	require.NoError(t, err)

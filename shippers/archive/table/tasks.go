@@ -10,6 +10,7 @@ import (
 
 	"laggard/shippers/archive/history"
 	"laggard/shippers/archive/text"
+	"laggard/shippers/logs"
 	"laggard/topics"
 )
 
@@ -22,7 +23,17 @@ const (
 	endCell
 	statusCell
 	bytesCell
+	executorCell
+	reasonCell
+	fetchFromCell
+	cpuCell
+	gcCell
+	fetchWaitCell
 )
+
+func optionalColumns() []string {
+	return []string{"input_bytes", "executor", "reason", "fetch_from", "cpu_ms", "gc_ms", "fetch_wait_ms"}
+}
 
 func taskColumns() []string {
 	return []string{"host", "job", "stage", "task", "start", "end", "status"}
@@ -36,7 +47,7 @@ func IsTasks(head []byte) bool { return hasHeader(head, taskColumns()) }
 func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*history.Job, error) {
 	var rows []row
 	times := newDates(zone)
-	err := readRows(lines, taskColumns(), []string{"input_bytes"}, func(r row) error {
+	err := readRows(lines, taskColumns(), optionalColumns(), func(r row) error {
 		times.see(r.cells[startCell])
 		times.see(r.cells[endCell])
 		rows = append(rows, r)
@@ -102,11 +113,8 @@ func attemptOf(cells []string, times *dates) (history.Attempt, error) {
 	if a.Outcome != "" && a.End.Before(a.Start) {
 		return a, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
 	}
-	if value := cells[bytesCell]; value != "" {
-		var err error
-		if a.InputBytes, err = whole(value); err != nil {
-			return a, fmt.Errorf("input_bytes %q %w", value, err)
-		}
+	if err := readOptional(&a, cells); err != nil {
+		return a, err
 	}
 	// A table numbers no attempts, so a retry is told by where and when it began.
 	began := a.Start
@@ -115,6 +123,47 @@ func attemptOf(cells []string, times *dates) (history.Attempt, error) {
 	}
 	a.ID = a.Stage + "/" + a.Task + "/" + a.Host + "/" + strconv.FormatInt(began.UnixMilli(), 10)
 	return a, nil
+}
+
+// readOptional enters the cells that a table may leave out.
+func readOptional(a *history.Attempt, cells []string) error {
+	var err error
+	if cell := cells[bytesCell]; cell != "" {
+		if a.InputBytes, err = whole(cell); err != nil {
+			return fmt.Errorf("input_bytes %q %w", cell, err)
+		}
+	}
+	for i, spent := range []*time.Duration{&a.CPUTime, &a.GCTime, &a.FetchWait} {
+		if cell := cells[cpuCell+i]; cell != "" {
+			if *spent, err = milliseconds(cell); err != nil {
+				return fmt.Errorf("%s %q %w", optionalColumns()[cpuCell+i-bytesCell], cell, err)
+			}
+		}
+	}
+	a.Executor = cells[executorCell]
+	a.Reason, a.FetchFrom = reasonOf(cells[reasonCell]), topics.HostName(cells[fetchFromCell])
+	if a.FetchFrom != "" {
+		a.Reason = topics.BadInput
+	}
+	return nil
+}
+
+// milliseconds takes a single point for a decimal one.
+func milliseconds(cell string) (time.Duration, error) {
+	if d, err := time.ParseDuration(cell + "ms"); err == nil && d >= 0 {
+		return d, nil
+	}
+	n, err := whole(cell)
+	return time.Duration(n) * time.Millisecond, err
+}
+
+// reasonOf takes a reason by its name in a task event, or else as a scheduler's own words.
+func reasonOf(cell string) topics.Reason {
+	switch reason := topics.Reason(strings.ToLower(cell)); reason {
+	case "", topics.LostRace, topics.OnLost, topics.Preempted, topics.TimedOut, topics.BadInput, topics.OverMemory, topics.ExecutorLost:
+		return reason
+	}
+	return logs.Diagnose([]byte(cell))
 }
 
 func isStatus(cell string) bool {

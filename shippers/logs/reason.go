@@ -1,0 +1,71 @@
+package logs
+
+import (
+	"cmp"
+	"regexp"
+
+	"laggard/topics"
+)
+
+// overMemory is how YARN, Spark, Kubernetes and the JVM say that a process passed its own
+// limit. Exit code 137 is not among them: the host's own shortage gives that too.
+var overMemory = regexp.MustCompile(`(?i:(?:beyond|exceeding) (?:the )?(?:'?(?:physical|virtual)'? )?memory limit)|OOMKilled|` +
+	`Java heap space|GC overhead limit exceeded|(?:Exit status:|exited with code) (?:52|-10[34])\b`)
+
+// Diagnose reads the reason out of a scheduler's diagnostics text.
+func Diagnose(text []byte) topics.Reason {
+	switch {
+	case has(text, "on a *lost* node"), has(text, "unusable node"):
+		return topics.OnLost
+	case has(text, "succeeded first"):
+		return topics.LostRace
+	case has(text, "Timed out after"), has(text, "task timeout set"):
+		return topics.TimedOut
+	case has(text, "preempted"), has(text, "Preempted"):
+		return topics.Preempted
+	case has(text, "ShuffleError"):
+		return topics.BadInput
+	case overMemory.Match(text):
+		return topics.OverMemory
+	}
+	return ""
+}
+
+// SparkLoss reads Spark's account of an executor's end.
+func SparkLoss(why []byte) topics.Reason {
+	if has(why, "worker lost") { // a standalone master has given up on the host
+		return topics.OnLost
+	}
+	return cmp.Or(Diagnose(why), topics.ExecutorLost)
+}
+
+// SparkOutcome reads Spark's account of a task that did not succeed.
+func SparkOutcome(why []byte) (topics.Action, topics.Reason) {
+	switch {
+	case starts(why, "TaskCommitDenied"), starts(why, "TaskKilled") && has(why, "another attempt succeeded"):
+		return topics.Killed, topics.LostRace
+	case starts(why, "TaskKilled"):
+		return topics.Killed, ""
+	case starts(why, "FetchFailed"):
+		return topics.Failed, topics.BadInput
+	case starts(why, "ExecutorLostFailure"):
+		return topics.Failed, SparkLoss(why)
+	case overMemory.Match(why):
+		return topics.Failed, topics.OverMemory
+	}
+	return topics.Failed, ""
+}
+
+// FetchReporter returns the reduce attempt, and its host if told, that the diagnostics of a
+// finished map name as the last that failed to fetch from it.
+func FetchReporter(diagnostics []byte) (attempt, host string) {
+	rest := after(after(diagnostics, "Too many fetch failures"), "Last failure reported by ")
+	if id := until(rest, " "); mapReduceID.Match(id) && starts(id, "attempt_") {
+		attempt, host = string(id), topics.HostName(string(until(after(rest, " from host "), "\n")))
+	}
+	return attempt, host
+}
+
+// FetchAttempt names a failed fetch that its reader outlives, as in MapReduce and Tez. It is
+// reported as an attempt of its own that never started, since the reader can end only once.
+func FetchAttempt(reader, from string) string { return reader + "<" + from }
