@@ -1,17 +1,12 @@
 package topics
 
 import (
-	"bytes"
-	"encoding/gob"
 	"fmt"
 	"time"
 )
 
 // batchFormat is the first byte of a batch.
-const batchFormat = 1
-
-// The usual sizes of records in a batch.
-const eventBytes, descriptionBytes, sampleBytes = 128, 48, 400
+const batchFormat = 2
 
 // maxPartitions is far above what Kafka can serve of one topic.
 const maxPartitions = 1 << 16
@@ -21,108 +16,74 @@ const Tick = 250 * time.Millisecond
 
 // Mark says how far one input partition has been read.
 type Mark struct {
-	Topic      string
-	Partition  int
-	Partitions int // of the topic
+	Topic      string `cbor:"1,keyasint"`
+	Partition  int    `cbor:"2,keyasint"`
+	Partitions int    `cbor:"3,keyasint"` // of the topic
 	// Through is an arrival time. What reached the partition before it is in
 	// this batch or an earlier one.
-	Through time.Time
+	Through time.Time `cbor:"4,keyasint"`
 	// Arrived is the start of the [Tick] in which a load for detection reached Kafka.
-	Arrived time.Time
+	Arrived time.Time `cbor:"5,keyasint"`
 	// Waiting says that the reader is held back, and asks for the pace.
-	Waiting bool
+	Waiting bool `cbor:"6,keyasint"`
 }
 
 // Batch is a message on a private topic. One carries many records, already
 // checked, which is what lets a single processor keep up with a whole cluster.
 type Batch struct {
-	Mark Mark
-	Load *Load // nil on a quiet partition
+	Mark Mark  `cbor:"1,keyasint"`
+	Load *Load `cbor:"2,keyasint"` // nil on a quiet partition
 }
 
 // Load is what a batch carries.
 type Load struct {
-	Events   []TaskEvent
-	Hardware []Description
-	Samples  []Sample
-	Round    *Round
+	Events   []TaskEvent   `cbor:"1,keyasint"`
+	Hardware []Description `cbor:"2,keyasint"`
+	Samples  []Sample      `cbor:"3,keyasint"`
+	Round    *Round        `cbor:"4,keyasint"`
 }
 
 // Description is what a sample says of its host's hardware.
 type Description struct {
-	Host     string
-	Hardware Hardware
+	Host     string   `cbor:"1,keyasint"`
+	Hardware Hardware `cbor:"2,keyasint"`
 }
 
 // Round is detection's word to diagnosis.
 type Round struct {
 	// End is the window that Verdicts are for. It is zero if none closed.
-	End      time.Time
-	Verdicts []Verdict
+	End      time.Time `cbor:"1,keyasint"`
+	Verdicts []Verdict `cbor:"2,keyasint"`
 	// Beat is the arrival time at which it closed.
-	Beat time.Time
+	Beat time.Time `cbor:"3,keyasint"`
 	// Judged is an arrival time. No later round is about events that came before it.
-	Judged time.Time
+	Judged time.Time `cbor:"4,keyasint"`
 }
 
-// batch moves all but the round.
-func (w *wire) batch(b *Batch) {
-	m := &b.Mark
-	w.text(&m.Topic)
-	integer(w, &m.Partition)
-	integer(w, &m.Partitions)
-	w.time(&m.Through)
-	w.time(&m.Arrived)
-	w.bool(&m.Waiting)
-	loaded := b.Load != nil
-	if w.bool(&loaded); !loaded {
-		return
-	}
-	if w.reading {
-		b.Load = &Load{}
-	}
-	list(w, &b.Load.Events, (*wire).event)
-	list(w, &b.Load.Hardware, (*wire).description)
-	list(w, &b.Load.Samples, (*wire).sample)
-}
+var batchColumns columns[Batch]
 
-// Encode returns the batch in its binary form.
+// Encode returns the batch in its binary form, which keeps times to the millisecond.
 func (b Batch) Encode() ([]byte, error) {
-	room := 128
-	if l := b.Load; l != nil {
-		room += eventBytes*len(l.Events) + descriptionBytes*len(l.Hardware) + sampleBytes*len(l.Samples)
-	}
-	w := writing(make([]byte, 0, room))
-	w.data = append(w.data, batchFormat)
-	w.batch(&b)
-	if b.Load == nil || b.Load.Round == nil {
-		return w.data, nil
-	}
-	// Rounds are few, so gob is quick enough.
-	out := bytes.NewBuffer(w.data)
-	err := gob.NewEncoder(out).Encode(b.Load.Round)
-	return out.Bytes(), err
+	return append([]byte{batchFormat}, batchColumns.encode(&b)...), nil
 }
 
-// DecodeBatch reads what [Batch.Encode] wrote.
-func DecodeBatch(data []byte) (Batch, error) {
-	if len(data) == 0 || data[0] != batchFormat {
-		return Batch{}, fmt.Errorf("not a batch of format %d: it begins with %.8q", batchFormat, data)
+// DecodeBatch reads what [Batch.Encode] wrote, in this release or an earlier one.
+func DecodeBatch(data []byte) (b Batch, err error) {
+	switch {
+	case len(data) == 0 || data[0] < 1 || data[0] > batchFormat:
+		return Batch{}, fmt.Errorf("not a batch of a format from 1 to %d: it begins with %.8q", batchFormat, data)
+	case data[0] == 1:
+		r := &format1{data: data[1:]}
+		b = r.batch()
+		err = r.err
+	default:
+		err = batchColumns.decode(data[1:], &b)
 	}
-	var b Batch
-	w := reading(data[1:])
-	w.batch(&b)
-	switch m := b.Mark; {
-	case w.err != nil:
-	case m.Topic != "" && (m.Partition < 0 || m.Partition >= m.Partitions || m.Partitions > maxPartitions):
-		w.err = fmt.Errorf("partition %d of %d", m.Partition, m.Partitions)
-	case len(w.data) > 0 && b.Load == nil:
-		w.fail()
-	case len(w.data) > 0:
-		w.err = gob.NewDecoder(bytes.NewReader(w.data)).Decode(&b.Load.Round)
+	if m := b.Mark; err == nil && m.Topic != "" && (m.Partition < 0 || m.Partition >= m.Partitions || m.Partitions > maxPartitions) {
+		err = fmt.Errorf("partition %d of %d", m.Partition, m.Partitions)
 	}
-	if w.err != nil {
-		return Batch{}, fmt.Errorf("not a batch: %w", w.err)
+	if err != nil {
+		return Batch{}, fmt.Errorf("not a batch: %w", err)
 	}
 	return b, nil
 }

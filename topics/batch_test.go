@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/topics"
+	"laggard/topics/stored"
 )
 
 // fill gives every field under v a value of its own.
@@ -20,8 +21,10 @@ func fill(tb testing.TB, v reflect.Value, n *int) {
 	case v.Type() == reflect.TypeFor[time.Time]():
 		v.Set(reflect.ValueOf(noon.Add(time.Duration(*n) * time.Millisecond)))
 	case kind == reflect.Struct:
-		for _, field := range v.Fields() {
-			fill(tb, field, n)
+		for field, value := range v.Fields() {
+			if field.IsExported() {
+				fill(tb, value, n)
+			}
 		}
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -31,12 +34,18 @@ func fill(tb testing.TB, v reflect.Value, n *int) {
 		fill(tb, v.Index(0), n)
 		fill(tb, v.Index(1), n)
 		v.Index(2).Set(v.Index(0)) // so that words repeat
+	case kind == reflect.Array:
+		for i := range v.Len() {
+			fill(tb, v.Index(i), n)
+		}
 	case kind == reflect.String:
 		v.SetString("text " + strconv.Itoa(*n))
 	case kind == reflect.Bool:
 		v.SetBool(true)
 	case v.CanInt():
 		v.SetInt(int64(*n))
+	case v.CanUint():
+		v.SetUint(uint64(*n%255 + 1))
 	case v.CanFloat():
 		v.SetFloat(float64(*n) / 7)
 	default:
@@ -52,26 +61,30 @@ func fullBatch(tb testing.TB) (batch topics.Batch, data []byte) {
 	return batch, data
 }
 
+func TestEveryFieldOfABatchHasATagOfItsOwn(t *testing.T) {
+	require.NoError(t, stored.CheckTags(reflect.TypeFor[topics.Batch]()))
+}
+
 func TestEveryFieldSurvivesABatch(t *testing.T) {
 	full, _ := fullBatch(t)
-	sparse := &topics.Load{Events: []topics.TaskEvent{{Reduce: true}, {Waits: true}}, Samples: []topics.Sample{{}}}
+	sparse := &topics.Load{Events: []topics.TaskEvent{{Reduce: true}, {Waits: true}}, Samples: []topics.Sample{{}, {CPU: topics.CPU{Steal: topics.Known(0)}}, full.Load.Samples[0], {}}}
 	for _, want := range []topics.Batch{full, {}, {Mark: full.Mark}, {Load: sparse}, {Load: &topics.Load{Round: &topics.Round{Beat: noon}}}} {
 		data, err := want.Encode()
 		require.NoError(t, err)
 		got, err := topics.DecodeBatch(data)
 		require.NoError(t, err)
-		assert.Equal(t, want, got, "a new field needs a line in wire_records.go")
+		assert.Equal(t, want, got)
 	}
 	events, err := topics.UnpackEvents(topics.PackEvents(full.Load.Events))
 	require.NoError(t, err)
 	assert.Equal(t, full.Load.Events, events)
+	samples, err := topics.UnpackSamples(topics.PackSamples(sparse.Samples))
+	require.NoError(t, err)
+	assert.Equal(t, sparse.Samples, samples)
 }
 
 func TestABatchCutAnywhereIsRefused(t *testing.T) {
-	batch, _ := fullBatch(t)
-	batch.Load.Round = nil
-	data, err := batch.Encode()
-	require.NoError(t, err)
+	_, data := fullBatch(t)
 	for n := range data {
 		_, err := topics.DecodeBatch(data[:n])
 		require.ErrorContains(t, err, "not a batch", "cut at %d", n)

@@ -45,27 +45,27 @@ const DefaultRack = "/default-rack"
 // Incident is one spell in which a node is faulty. Each record is complete, and
 // the one with the highest Revision is current.
 type Incident struct {
-	Time    time.Time // of this change, in event time
-	Cluster Cluster
-	Host    string
-	Rack    string // as it was when the incident opened
-	Method  Method
+	Time    time.Time `cbor:"1,keyasint"` // of this change, in event time
+	Cluster Cluster   `cbor:"2,keyasint"`
+	Host    string    `cbor:"3,keyasint"`
+	Rack    string    `cbor:"4,keyasint"` // as it was when the incident opened
+	Method  Method    `cbor:"5,keyasint"`
 
 	// ID follows from the cluster, host, kind and DetectedAt, so a replay gives the same one.
-	ID       string
-	Revision int // from 1
-	Change   Change
+	ID       string `cbor:"6,keyasint"`
+	Revision int    `cbor:"7,keyasint"` // from 1
+	Change   Change `cbor:"8,keyasint"`
 
-	Kind       State // slow, failing or lost
-	DetectedAt time.Time
-	ResolvedAt time.Time // zero while it is open
-	Slowdown   float64   // about the worst so far
-	Relapses   int       // the times that the fault has come back after a good spell
+	Kind       State     `cbor:"9,keyasint"` // slow, failing or lost
+	DetectedAt time.Time `cbor:"10,keyasint"`
+	ResolvedAt time.Time `cbor:"11,keyasint"` // zero while it is open
+	Slowdown   float64   `cbor:"12,keyasint"` // about the worst so far
+	Relapses   int       `cbor:"13,keyasint"` // the times that the fault has come back after a good spell
 
-	Cause  Cause   // the first of Causes, or unknown
-	Causes []Cause // each resource that stands out, most first
-	Reason string  // one sentence for the operator
-	Advice string  // what to do next
+	Cause  Cause   `cbor:"14,keyasint"` // the first of Causes, or unknown
+	Causes []Cause `cbor:"15,keyasint"` // each resource that stands out, most first
+	Reason string  `cbor:"16,keyasint"` // one sentence for the operator
+	Advice string  `cbor:"17,keyasint"` // what to do next
 }
 
 // Severity follows from the kind, so it holds for the incident's whole life. A

@@ -45,46 +45,46 @@ const (
 // TaskEvent is one fact from a scheduler's log. Every event of an attempt
 // carries its whole identity, so that each record can be read alone.
 type TaskEvent struct {
-	Time    time.Time
-	Cluster Cluster
-	Action  Action
+	Time    time.Time `cbor:"1,keyasint"`
+	Cluster Cluster   `cbor:"2,keyasint"`
+	Action  Action    `cbor:"3,keyasint"`
 
 	// Source is the log that reported the event: one ApplicationMaster attempt,
 	// one driver, one table. Its events share a clock and come in time order.
-	Source string
-	Job    string
+	Source string `cbor:"4,keyasint"`
+	Job    string `cbor:"5,keyasint"`
 	// Stage groups the tasks of a job that run the same code: "map", a Tez
 	// vertex, a Spark stage.
-	Stage   string
-	Task    string // unique within the job and stage
-	Attempt string // unique within the job
+	Stage   string `cbor:"6,keyasint"`
+	Task    string `cbor:"7,keyasint"` // unique within the job and stage
+	Attempt string `cbor:"8,keyasint"` // unique within the job
 
 	// Host is the worker that ran the attempt, as [HostName] spells it.
-	Host string
+	Host string `cbor:"9,keyasint"`
 	// Start is when the attempt began to run. It is zero if it never did.
-	Start time.Time
+	Start time.Time `cbor:"10,keyasint"`
 	// Reduce marks a stage that pulls its input from other nodes' tasks, so
 	// that its time is not its own node's doing alone.
-	Reduce bool
+	Reduce bool `cbor:"11,keyasint"`
 	// Waits marks an attempt that began before its input was complete. Its time
 	// says nothing of its node until it is [Released].
-	Waits bool
+	Waits bool `cbor:"12,keyasint"`
 
-	Progress   float64 // from 0 to 1
-	InputBytes int64   // zero if the format does not tell
-	Reason     Reason
+	Progress   float64 `cbor:"13,keyasint"` // from 0 to 1
+	InputBytes int64   `cbor:"14,keyasint"` // zero if the format does not tell
+	Reason     Reason  `cbor:"15,keyasint"`
 
 	// Executor is the Spark executor or YARN container that ran the attempt. It
 	// is unique within the source, and may be left out of progress reports.
-	Executor string
+	Executor string `cbor:"16,keyasint"`
 	// These come with an attempt's end, and are zero if the format does not tell.
-	CPUTime   time.Duration
-	GCTime    time.Duration
-	FetchWait time.Duration // blocked on other nodes' shuffle data
+	CPUTime   time.Duration `cbor:"17,keyasint"`
+	GCTime    time.Duration `cbor:"18,keyasint"`
+	FetchWait time.Duration `cbor:"19,keyasint"` // blocked on other nodes' shuffle data
 	// FetchFrom is the host that did not serve an attempt that failed with [BadInput].
 	// Host is always the reader's. A MapReduce or Tez reader outlives a failed fetch, so
 	// there the fetch is an attempt of its own, with no Start, once for each reader and source.
-	FetchFrom string
+	FetchFrom string `cbor:"20,keyasint"`
 }
 
 // Key keeps a job's events in one partition, and so in order.

@@ -28,36 +28,36 @@ const (
 
 // Verdict is the judgement of one node at the end of one window.
 type Verdict struct {
-	Time    time.Time // the end of the window
-	Cluster Cluster
-	Host    string
-	Method  Method
+	Time    time.Time `cbor:"1,keyasint"` // the end of the window
+	Cluster Cluster   `cbor:"2,keyasint"`
+	Host    string    `cbor:"3,keyasint"`
+	Method  Method    `cbor:"4,keyasint"`
 
-	State State
+	State State `cbor:"5,keyasint"`
 	// Changed is set when State differs from the node's previous verdict.
-	Changed bool
+	Changed bool `cbor:"6,keyasint"`
 	// Suspect is set while the node is faulty, or has evidence against it that falls short of an incident.
-	Suspect bool
+	Suspect bool `cbor:"7,keyasint"`
 	// Why says why the state is unknown, as a clause that follows the host's name.
-	Why string
+	Why string `cbor:"8,keyasint"`
 	// Relapses counts the times that its present fault has come back after a good spell.
-	Relapses int
+	Relapses int `cbor:"9,keyasint"`
 
-	Count     float64 // logical count: the work it did, in maps
-	Expected  float64 // what its peers did in the same time
-	Score     float64 // t-score: how far it is behind
-	Threshold float64 // the score past which that is not chance
-	Slowdown  float64 // 2 for half the peers' speed; zero if not known
-	Failures  int     // recent failed attempts that count against it
+	Count     float64 `cbor:"10,keyasint"` // logical count: the work it did, in maps
+	Expected  float64 `cbor:"11,keyasint"` // what its peers did in the same time
+	Score     float64 `cbor:"12,keyasint"` // t-score: how far it is behind
+	Threshold float64 `cbor:"13,keyasint"` // the score past which that is not chance
+	Slowdown  float64 `cbor:"14,keyasint"` // 2 for half the peers' speed; zero if not known
+	Failures  int     `cbor:"15,keyasint"` // recent failed attempts that count against it
 	// Busy is the mean number of attempts at work on the node over the last half
 	// minute or so. The diagnosis compares nodes under like load by it.
-	Busy float64
+	Busy float64 `cbor:"16,keyasint"`
 
-	Peers int
+	Peers int `cbor:"17,keyasint"`
 	// Group names the nodes it is compared with: like hardware, or a configured group.
-	Group string
+	Group string `cbor:"18,keyasint"`
 	// Fallback is set when Group is too small, and it is compared with all nodes.
-	Fallback bool
+	Fallback bool `cbor:"19,keyasint"`
 }
 
 // Key keeps a node's verdicts in one partition, and so in order.

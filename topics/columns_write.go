@@ -1,0 +1,117 @@
+package topics
+
+import (
+	"math"
+	"reflect"
+	"time"
+)
+
+// zeroMillis is the zero time as a Unix time.
+var zeroMillis = time.Time{}.UnixMilli()
+
+// at returns v's address. A copy of its value would go to the heap.
+func at[T any](v reflect.Value) *T {
+	p, _ := reflect.TypeAssert[*T](v.Addr())
+	return p
+}
+
+func (f *field) write(v reflect.Value) {
+	switch f.form {
+	case formInt:
+		f.put(v.Int())
+	case formUint:
+		f.put(int64(v.Uint()))
+	case formBool:
+		f.putBool(v.Bool())
+	case formFloat:
+		f.put(int64(math.Float64bits(v.Float())))
+	case formGauge:
+		if g := at[Gauge](v); g.Known {
+			f.put(^int64(math.Float64bits(g.Value)))
+		} else {
+			f.put(0)
+		}
+	case formTime:
+		f.put(at[time.Time](v).UnixMilli() - zeroMillis)
+	case formText:
+		f.put(f.number(v.String()))
+	case formList:
+		for i := range v.Len() {
+			f.put(1)
+			f.parts[0].write(v.Index(i))
+		}
+		f.put(0)
+	case formPointer:
+		if f.putBool(!v.IsNil()); !v.IsNil() {
+			f.parts[0].write(v.Elem())
+		}
+	case formStruct:
+		for _, part := range f.parts {
+			part.write(v.Field(part.index))
+		}
+	case formArray:
+		for _, part := range f.parts {
+			part.write(v.Index(part.index))
+		}
+	}
+}
+
+func (f *field) put(n int64) {
+	if n == 0 {
+		f.zeros++
+		return
+	}
+	for ; f.zeros > 0; f.zeros-- {
+		f.column.Values = append(f.column.Values, 0)
+	}
+	f.column.Values = append(f.column.Values, n)
+}
+
+func (f *field) putBool(b bool) {
+	if b {
+		f.put(1)
+	} else {
+		f.put(0)
+	}
+}
+
+func (f *field) number(word string) int64 {
+	if word == "" {
+		return 0
+	}
+	n := f.numbers[word]
+	if n == 0 {
+		f.column.Words = append(f.column.Words, word)
+		n = int64(len(f.column.Words))
+		f.numbers[word] = n
+	}
+	return n
+}
+
+// written returns the column, or nil if it holds only zeros.
+func (f *field) written() *column {
+	c := &f.column
+	for _, part := range f.parts {
+		if p := part.written(); p != nil {
+			if c.Parts == nil {
+				c.Parts = map[int]*column{}
+			}
+			c.Parts[part.tag] = p
+		}
+	}
+	if len(c.Values) == 0 && len(c.Parts) == 0 {
+		return nil
+	}
+	return c
+}
+
+func (f *field) reset() {
+	c := &f.column
+	clear(c.Words)
+	clear(c.Parts)
+	clear(f.numbers)
+	c.Values, c.Words, f.zeros = c.Values[:0], c.Words[:0], 0
+	for _, part := range f.parts {
+		part.reset()
+	}
+}
