@@ -6,37 +6,78 @@ import (
 	"laggard/topics"
 )
 
-// detector is one of Laggard's own rules.
+// detector is Laggard with one choice of rules and of input.
 type detector struct {
-	name  string
-	rules analysis.Rules
+	name      string
+	rules     analysis.Rules
+	noSamples bool
+	edit      func(*topics.TaskEvent) // nil leaves the events as they are
 }
 
-const defaultName = "default"
+const (
+	defaultName = "default"
+	logsName    = "default, logs alone"
+)
 
-func detectors(withDefault, withPaper bool) []detector {
-	var all []detector
-	if withDefault {
-		all = append(all, detector{defaultName, analysis.DefaultRules()})
-	}
-	if withPaper {
-		sample := analysis.DefaultRules()
-		sample.Detection.Method = topics.Paper
-		population, standard := sample, sample
-		sample.Detection.PaperScore = detect.SampleSD
-		population.Detection.PaperScore = detect.PopulationSD
-		standard.Detection.PaperScore = detect.StandardError
-		all = append(all,
-			detector{"paper, sample sd", sample}, detector{"paper, population sd", population}, detector{"paper, standard error", standard})
-	}
-	return all
+func defaultDetector() detector { return detector{name: defaultName, rules: analysis.DefaultRules()} }
+
+func logsDetector() detector {
+	return detector{name: logsName, rules: analysis.DefaultRules(), noSamples: true}
 }
 
-func (d detector) alarms(r run) ([]alarm, error) {
-	report, err := analysis.Run(d.rules, r.events, r.samples)
+func paperDetectors() []detector {
+	reading := func(name string, score detect.Reading) detector {
+		d := detector{name: "paper, " + name, rules: analysis.DefaultRules()}
+		d.rules.Detection.Method, d.rules.Detection.PaperScore = topics.Paper, score
+		return d
+	}
+	return []detector{
+		reading("sample sd", detect.SampleSD), reading("population sd", detect.PopulationSD), reading("standard error", detect.StandardError),
+	}
+}
+
+func (d detector) paper() bool { return d.rules.Detection.Method == topics.Paper }
+
+// view is the part of a run's input that d sees.
+func (d detector) view(r run) input {
+	in := r.input
+	// Samples give the paper's rule only its causes, which simulated ones cannot test.
+	if d.noSamples || d.paper() && r.set.simulated() {
+		in.samples = nil
+	}
+	if d.edit != nil {
+		in.events = func(yield func(topics.TaskEvent, error) bool) {
+			var edited topics.TaskEvent
+			for e, err := range r.events {
+				edited = e
+				if d.edit(&edited); !yield(edited, err) {
+					return
+				}
+			}
+		}
+	}
+	return in
+}
+
+// score judges d's incidents and verdicts on one run.
+func (d detector) score(r run, tr truth) (tally, []mistake, error) {
+	in, verdicts := d.view(r), newVerdicts(tr)
+	report, err := analysis.Run(d.rules, in.events, in.samples, verdicts)
+	if err != nil {
+		return tally{}, nil, err
+	}
 	alarms := make([]alarm, len(report.Incidents))
-	for i, in := range report.Incidents {
-		alarms[i] = alarm{host: in.Host, from: in.DetectedAt, until: in.ResolvedAt, cause: in.Cause, reason: string(in.Kind) + ": " + in.Reason}
+	for i, incident := range report.Incidents {
+		alarms[i] = alarm{
+			host: incident.Host, from: incident.DetectedAt, until: incident.ResolvedAt,
+			kind: incident.Kind, slowdown: incident.Slowdown, reason: string(incident.Kind) + ": " + incident.Reason,
+		}
+		if in.samples != nil {
+			alarms[i].cause = incident.Cause
+		}
 	}
-	return alarms, err
+	t, mistakes := score(tr, alarms)
+	mistakes = append(mistakes, verdicts.judge(&t, report)...)
+	t.mark(mistakes)
+	return t, mistakes, nil
 }

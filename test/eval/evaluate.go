@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,23 +15,23 @@ import (
 
 // Options choose what to evaluate.
 type Options struct {
-	Tuning                 bool // score the tuning split, and leave the other unseen
-	Sets                   []Set
-	Default, Paper, Rivals bool
-	Scale                  float64 // of the simulation; 1 is in full
-	Scenario               string  // only this one, if set
-	Verbose                bool    // list the first rule's mistakes, and its score in each scenario
+	Tuning                       bool // score the tuning split, and leave the other unseen
+	Sets                         []Set
+	Default, Logs, Paper, Rivals bool    // Logs is the default without samples
+	Scale                        float64 // of the simulation; 1 is in full
+	Scenario                     string  // only the scenarios and runs whose names match this pattern, if set
+	Verbose                      bool    // list the default's mistakes, and its score in each scenario
 
-	Corpus     string // holds lab/ and flowbench/; may be empty
+	Corpus     string // holds cases/, lab/ and flowbench/; may be empty
 	Recordings string // the project's own lab runs
 }
 
-// result is every rule's score on one run.
+// result is every rule's score on one run. A rule that was spared the run has an empty tally.
 type result struct {
 	run
-	detectors []tally // empty for a run that only serves to tune the rivals
+	detectors []tally
+	mistakes  [][]mistake // by detector, but for the paper's
 	rivals    []tally
-	mistakes  []mistake // the first detector's
 }
 
 // evaluation is the rules, and their results.
@@ -42,7 +43,16 @@ type evaluation struct {
 }
 
 func newEvaluation(o Options) *evaluation {
-	e := &evaluation{Options: o, detectors: detectors(o.Default, o.Paper)}
+	e := &evaluation{Options: o}
+	if o.Default {
+		e.detectors = append(e.detectors, defaultDetector())
+	}
+	if o.Logs {
+		e.detectors = append(e.detectors, logsDetector())
+	}
+	if o.Paper {
+		e.detectors = append(e.detectors, paperDetectors()...)
+	}
 	if o.Rivals {
 		e.rivals = rivals.Rules()
 	}
@@ -86,7 +96,7 @@ func Inspect(o Options, seed uint64, nodes int, dir string, out io.Writer) error
 		o.Tuning, o.Verbose = r.tuning, true
 		e := newEvaluation(o)
 		if err = e.scoreAll([]run{r}); err == nil {
-			e.scores(&p, group{title: r.scenario + " " + r.name, set: r.set})
+			e.scores(&p, group{title: r.String(), set: r.set})
 			e.mistakes(&p)
 		}
 	}
@@ -106,24 +116,31 @@ func (e *evaluation) runs() ([]run, error) {
 		runs = append(runs, more...)
 	}
 	return slices.DeleteFunc(runs, func(r run) bool {
-		return e.Scenario != "" && r.scenario != e.Scenario || !e.shows(r) && (!r.tuning || !e.Rivals)
+		return !r.matches(e.Scenario) || !e.shows(r) && (!r.tuning || !e.Rivals)
 	}), nil
 }
 
-// shows reports whether r's scores are printed. The lab has so few runs that the
-// report gives them all as well as its own half.
-func (e *evaluation) shows(r run) bool { return r.tuning == e.Tuning || r.set == Lab && !e.Tuning }
+func (r run) matches(pattern string) bool {
+	scenario, _ := path.Match(pattern, r.scenario)
+	name, _ := path.Match(pattern, r.name)
+	return pattern == "" || scenario || name
+}
+
+// shows reports whether r's scores are printed. Any other run only serves to tune the rivals.
+func (e *evaluation) shows(r run) bool { return !r.set.split() || r.tuning == e.Tuning }
 
 func (e *evaluation) runsOf(set Set) ([]run, error) {
+	if e.Corpus == "" && (set == Cases || set == FlowBench) {
+		return nil, nil
+	}
 	switch set {
 	case Faults:
 		return append(faultRuns(e.Scale, true), faultRuns(e.Scale, false)...), nil
 	case Traps:
 		return trapRuns(e.Scale, e.Tuning), nil
+	case Cases:
+		return caseRuns(e.Corpus)
 	case FlowBench:
-		if e.Corpus == "" {
-			return nil, nil
-		}
 		return flowBenchRuns(filepath.Join(e.Corpus, "flowbench"))
 	case Lab:
 		own, err := labRuns("recordings", e.Recordings)
@@ -133,7 +150,7 @@ func (e *evaluation) runsOf(set Set) ([]run, error) {
 		more, err := labRuns("corpus", filepath.Join(e.Corpus, "lab"))
 		return append(own, more...), err
 	}
-	return nil, fmt.Errorf("no set is called %q: choose from %s, %s, %s and %s", set, Lab, Faults, Traps, FlowBench)
+	return nil, fmt.Errorf("no set is called %q: choose from %v", set, Sets())
 }
 
 func (e *evaluation) scoreAll(runs []run) error {
@@ -143,7 +160,7 @@ func (e *evaluation) scoreAll(runs []run) error {
 	for i, r := range runs {
 		work.Go(func() (err error) {
 			if e.results[i], err = e.scoreRun(r); err != nil {
-				return fmt.Errorf("%s %s %s: %w", r.set, r.scenario, r.name, err)
+				return fmt.Errorf("%s: %w", r, err)
 			}
 			return nil
 		})
@@ -152,31 +169,51 @@ func (e *evaluation) scoreAll(runs []run) error {
 }
 
 func (e *evaluation) scoreRun(r run) (result, error) {
-	res, tr := result{run: r}, r.truth()
+	res := result{
+		run: r, detectors: make([]tally, len(e.detectors)), mistakes: make([][]mistake, len(e.detectors)), rivals: make([]tally, len(e.rivals)),
+	}
+	if !r.set.simulated() { // to simulate again costs less than to hold the events
+		r.input = input{inMemory(r.events), inMemory(r.samples)}
+	}
+	tr := r.truth()
 	for i, d := range e.detectors {
-		if !e.shows(r) {
-			break
+		if !e.shows(r) || r.defaultOnly && d.name != defaultName {
+			continue
 		}
-		alarms, err := d.alarms(r)
-		if err != nil {
+		t, mistakes, err := d.score(r, tr)
+		if err != nil && r.set != Cases {
 			return res, err
+		} else if err != nil { // some cases test the readers
+			t, _ = score(tr, nil)
+			mistakes = []mistake{{what: unreadInput, detail: err.Error()}}
 		}
-		t, mistakes := score(tr, alarms)
-		if res.detectors = append(res.detectors, t); i == 0 && e.Verbose {
-			res.mistakes = mistakes
+		if res.detectors[i] = t; !d.paper() {
+			res.mistakes[i] = mistakes
 		}
 	}
-	if len(e.rivals) == 0 {
+	if len(e.rivals) == 0 || r.defaultOnly {
 		return res, nil
 	}
+	return res, e.scoreRivals(r, tr, res.rivals)
+}
+
+func (e *evaluation) scoreRivals(r run, tr truth, scores []tally) error {
 	raised, err := rivals.Run(e.rivals, r.events)
-	for _, spells := range raised {
-		alarms := make([]alarm, len(spells))
-		for i, s := range spells {
-			alarms[i] = alarm{host: s.Host, from: s.From, until: s.Until}
-		}
-		t, _ := score(tr, alarms)
-		res.rivals = append(res.rivals, t)
+	if err != nil && r.set != Cases {
+		return err
 	}
-	return res, err
+	for i := range scores {
+		if err != nil {
+			scores[i], _ = score(tr, nil)
+			continue
+		}
+		alarms := make([]alarm, len(raised[i]))
+		for k, s := range raised[i] {
+			alarms[k] = alarm{host: s.Host, from: s.From, until: s.Until}
+		}
+		t, mistakes := score(tr, alarms)
+		t.mark(mistakes)
+		scores[i] = t
+	}
+	return nil
 }

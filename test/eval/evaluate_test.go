@@ -30,7 +30,7 @@ func TestTheTwoSplitsShareNoSimulatedRun(t *testing.T) {
 }
 
 func TestTuningLeavesTheReportingRunsUnseen(t *testing.T) {
-	runs, err := newEvaluation(Options{Tuning: true, Sets: []Set{Lab, Faults, Traps}, Rivals: true, Scale: 0.1, Recordings: "../lab/recordings"}).runs()
+	runs, err := newEvaluation(Options{Tuning: true, Sets: []Set{Faults, Traps}, Rivals: true, Scale: 0.1}).runs()
 	require.NoError(t, err)
 	require.NotEmpty(t, runs)
 	assert.False(t, slices.ContainsFunc(runs, func(r run) bool { return !r.tuning }))
@@ -55,7 +55,6 @@ func TestEveryRuleIsScoredOnTheSameRuns(t *testing.T) {
 	assert.Contains(t, out.String(), "Runs: 1. Faults to find: 1.")
 	assert.Contains(t, out.String(), "| MapReduce blacklist, stock (3 failures) | 1 | 0 | 0 |")
 	assert.Contains(t, out.String(), "| paper, standard error |")
-	assert.Contains(t, out.String(), "| Flow-Bench, CPU runs: F1 | >= 0.92 | - | not measured |")
 }
 
 func TestBadChoicesAreNamed(t *testing.T) {

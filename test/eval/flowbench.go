@@ -29,7 +29,7 @@ func flowBenchRuns(dir string) ([]run, error) {
 		}
 		runs = append(runs, run{
 			set: FlowBench, scenario: kind, name: file, tuning: forTuning(i),
-			events: recorded(filepath.Join(dir, "runs", file)), truth: func() truth { return t },
+			input: input{events: recorded(filepath.Join(dir, "runs", file))}, truth: func() truth { return t },
 		})
 	}
 	return runs, s.err

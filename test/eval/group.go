@@ -8,16 +8,15 @@ import (
 
 // group is the runs over which a figure is taken.
 type group struct {
-	title     string
-	set       Set
-	only      func(run) bool // nil for all of the set
-	bothSides bool           // of the split
+	title string
+	set   Set
+	only  func(run) bool // nil for all of the set
 	// tunedOn is where the rivals' thresholds are chosen. It is nil for the group itself.
 	tunedOn *group
 }
 
 func (g group) holds(r run, tuning bool) bool {
-	return r.set == g.set && (g.bothSides || r.tuning == tuning) && (g.only == nil || g.only(r))
+	return r.set == g.set && (!g.set.split() || r.tuning == tuning) && (g.only == nil || g.only(r))
 }
 
 // where narrows g, and keeps its rivals' thresholds.
@@ -32,6 +31,7 @@ func isScenario(name string) func(run) bool { return func(r run) bool { return r
 
 func hasNodes(nodes int) func(run) bool { return func(r run) bool { return r.nodes == nodes } }
 
+func caseGroup() group  { return group{title: "Cases", set: Cases} }
 func labGroup() group   { return group{title: "Lab", set: Lab} }
 func faultGroup() group { return group{title: "Simulated faults", set: Faults} }
 
@@ -50,15 +50,6 @@ func normalGroup() group {
 	g, cpu := flowBenchGroup(normalRuns, "normal runs"), cpuGroup()
 	g.tunedOn = &cpu
 	return g
-}
-
-// wholeLab is all the lab's runs, unless the reporting half must stay unseen.
-func (e *evaluation) wholeLab() group {
-	if e.Tuning {
-		return labGroup()
-	}
-	half := labGroup()
-	return group{title: "Lab, both halves", set: Lab, bothSides: true, tunedOn: &half}
 }
 
 // row is one rule's score over a group.
@@ -86,11 +77,20 @@ func (e *evaluation) sum(g group, tuning bool, of func(result) tally) tally {
 	return t
 }
 
+// of is one detector's score over g. It is empty if that detector was not run.
+func (e *evaluation) of(name string, g group) *tally {
+	i := slices.IndexFunc(e.detectors, func(d detector) bool { return d.name == name })
+	if i < 0 {
+		return &tally{}
+	}
+	return new(e.sum(g, e.Tuning, func(res result) tally { return res.detectors[i] }))
+}
+
 func (e *evaluation) detectorRows(g group) []row {
 	var rows []row
-	for i, d := range e.detectors {
-		r := row{name: d.name, tally: e.sum(g, e.Tuning, func(res result) tally { return res.detectors[i] })}
-		if d.name != defaultName {
+	for _, d := range e.detectors {
+		r := row{name: d.name, tally: *e.of(d.name, g)}
+		if d.paper() {
 			r.rival = d.name
 		}
 		rows = append(rows, r)

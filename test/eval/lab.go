@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -36,8 +35,6 @@ func labRuns(label, dir string) ([]run, error) {
 		id, injected := s.text(row, "run"), s.text(row, "fault")
 		benchmark, _, _ := strings.Cut(s.text(row, "job"), "-")
 		r := run{set: Lab, scenario: "healthy", name: label + "/" + id, benchmark: benchmark}
-		number, _ := strconv.Atoi(id) // by number, so that a run keeps its side as more are recorded
-		r.tuning = forTuning(number)
 		log, counters := filepath.Join(dir, "logs", id+".log"), filepath.Join(dir, "counters", id+".csv")
 		_, err := os.Stat(counters)
 		sketch := err == nil

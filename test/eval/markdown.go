@@ -42,6 +42,15 @@ func figure(v float64, decimals int) string {
 	return strconv.FormatFloat(v, 'f', decimals, 64)
 }
 
+func outOf(part, whole int) string { return fmt.Sprintf("%d of %d", part, whole) }
+
+func percent(share float64) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return figure(100*share, 1) + "%"
+}
+
 func clock(t time.Time) string {
 	if t.IsZero() {
 		return "-"

@@ -16,10 +16,9 @@ func (e *evaluation) report() string {
 		split = "tuning"
 	}
 	p.text("## The %s split, at scale %g", split, e.Scale)
+	e.cases(&p)
 	e.scores(&p, labGroup())
-	if !e.Tuning {
-		e.scores(&p, e.wholeLab())
-	}
+	e.suspicions(&p)
 	e.paperTables(&p)
 	e.scores(&p, faultGroup())
 	e.timeToDetect(&p)
@@ -27,12 +26,12 @@ func (e *evaluation) report() string {
 	e.scores(&p, cpuGroup())
 	e.scores(&p, flowBenchGroup(diskRuns, "disk-throttled runs"))
 	e.falseHosts(&p)
-	if e.Verbose && len(e.detectors) > 0 {
-		e.mistakes(&p)
-		e.byScenario(&p)
-	}
 	if e.Default {
 		e.targetTable(&p)
+	}
+	if e.Verbose && len(e.detectors) > 0 {
+		e.byScenario(&p)
+		e.mistakes(&p)
 	}
 	return p.String()
 }
@@ -64,10 +63,50 @@ func (e *evaluation) scores(p *page, g group) {
 	p.table(scoreHeader("Rule"), cells)
 }
 
+func (e *evaluation) cases(p *page) {
+	g := caseGroup()
+	if !e.has(g) {
+		return
+	}
+	header, rows := []string{"Rule"}, e.rows(g)
+	cells := make([][]string, len(rows))
+	for i, r := range rows {
+		cells[i] = []string{r.label()}
+	}
+	for _, kind := range e.distinct(g, caseKind) {
+		header = append(header, kind)
+		for i, r := range e.rows(g.where(func(r run) bool { return caseKind(r) == kind })) {
+			cells[i] = append(cells[i], outOf(r.right, r.runs))
+		}
+	}
+	for i, r := range rows {
+		cells[i] = append(cells[i], outOf(r.found, r.found+r.missed), strconv.Itoa(r.wrong))
+	}
+	p.heading("Cases that are all right")
+	p.table(append(header, "Hosts found", "False hosts"), cells)
+}
+
+// suspicions sets the lab's briefest faults beside its healthy nodes, since a rule that suspects all finds all.
+func (e *evaluation) suspicions(p *page) {
+	if !e.has(labGroup()) || len(e.detectors) == 0 {
+		return
+	}
+	var cells [][]string
+	for _, r := range e.detectorRows(labGroup()) {
+		cells = append(cells, []string{
+			r.name, outOf(r.unworkedSuspected, r.unworked),
+			outOf(r.healthySuspected, r.healthyNodes) + " (" + percent(ratio(r.healthySuspected, r.healthyNodes)) + ")",
+			percent(ratio(r.suspectVerdicts, r.healthyVerdicts)),
+		})
+	}
+	p.heading("Lab: suspect or named")
+	p.table([]string{"Rule", "Faults that met under two maps", "Healthy nodes, ever", "Healthy nodes, share of their verdicts"}, cells)
+}
+
 // paperTables are the paper's own: by benchmark, and by when the fault came.
 func (e *evaluation) paperTables(p *page) {
-	lab := e.wholeLab()
-	if len(e.detectors) == 0 {
+	lab := labGroup()
+	if !e.Paper {
 		return
 	}
 	header := []string{"Fault at", "Faults to find"}
@@ -124,7 +163,7 @@ func (e *evaluation) traps(p *page) {
 			cells[i] = append(cells[i], r.falseCell())
 		}
 	}
-	p.heading("Simulated traps: false incidents per 1,000 node-hours (and their number)")
+	p.heading("Simulated traps: false incidents per 10,000 node-hours (and their number)")
 	p.table(header, cells)
 }
 
@@ -148,7 +187,7 @@ func scenarioOf(r run) string { return r.scenario }
 
 func (e *evaluation) byScenario(p *page) {
 	var scores, traps [][]string
-	for _, g := range []group{e.wholeLab(), faultGroup(), {set: FlowBench}} {
+	for _, g := range []group{labGroup(), faultGroup(), {set: FlowBench}} {
 		for _, name := range e.distinct(g, scenarioOf) {
 			t := e.detectorRows(g.where(isScenario(name)))[0]
 			scores = append(scores, append(t.cells(string(g.set)+" "+name), strconv.Itoa(t.mild+t.unworked)))
@@ -161,7 +200,9 @@ func (e *evaluation) byScenario(p *page) {
 		}
 		traps = append(traps, line)
 	}
-	p.heading("By scenario: " + e.detectors[0].name)
+	if len(scores)+len(traps) > 0 {
+		p.heading("By scenario: " + e.detectors[0].name)
+	}
 	if len(scores) > 0 {
 		p.table(append(scoreHeader("Scenario"), "Left out"), scores)
 	}
@@ -175,19 +216,27 @@ func (e *evaluation) byScenario(p *page) {
 }
 
 func (e *evaluation) mistakes(p *page) {
-	const hostCell = 4
-	var cells [][]string
-	for _, res := range e.results {
-		for i, m := range res.mistakes {
-			if i > 0 && m.sameAs(res.mistakes[i-1]) {
-				cells[len(cells)-1][hostCell] += " " + m.host
+	const hostCell = 2
+	for k, d := range e.detectors {
+		var cells [][]string
+		for _, res := range e.results {
+			if k > 0 && slices.Equal(res.mistakes[k], res.mistakes[0]) {
 				continue
 			}
-			cells = append(cells, []string{m.what, string(res.set), res.scenario, res.name, m.host, clock(m.at), m.detail})
+			for i, m := range res.mistakes[k] {
+				if i > 0 && m.sameAs(res.mistakes[k][i-1]) {
+					cells[len(cells)-1][hostCell] += " " + m.host
+					continue
+				}
+				cells = append(cells, []string{m.what, res.String(), m.host, clock(m.at), m.detail})
+			}
 		}
-	}
-	if len(cells) > 0 {
-		p.heading("Mistakes: " + e.detectors[0].name)
-		p.table([]string{"What", "Set", "Scenario", "Run", "Host", "Time (UTC)", "Detail"}, cells)
+		if len(cells) == 0 {
+			continue
+		}
+		if p.heading("Mistakes: " + d.name); k > 0 {
+			p.text("A run is left out if its mistakes are those of %q.", e.detectors[0].name)
+		}
+		p.table([]string{"What", "Run", "Host", "Time (UTC)", "Detail"}, cells)
 	}
 }

@@ -5,6 +5,7 @@ package eval
 import (
 	"iter"
 	"math/bits"
+	"strings"
 	"time"
 
 	"laggard/shippers/archive"
@@ -16,11 +17,20 @@ type Set string
 
 // The sets.
 const (
+	Cases     Set = "cases" // the corpus's inputs with known answers
 	Lab       Set = "lab"
+	FlowBench Set = "flowbench"
 	Faults    Set = "faults" // simulated
 	Traps     Set = "traps"  // simulated, with no fault
-	FlowBench Set = "flowbench"
 )
+
+// Sets lists them all.
+func Sets() []Set { return []Set{Cases, Lab, FlowBench, Faults, Traps} }
+
+// split reports whether half of the set is kept from tuning. The others have too few runs.
+func (s Set) split() bool { return s == FlowBench || s == Faults || s == Traps }
+
+func (s Set) simulated() bool { return s != Cases && s != Lab && s != FlowBench }
 
 // run is one cluster's history, which is analysed alone.
 type run struct {
@@ -28,14 +38,25 @@ type run struct {
 	scenario string // the runs of a set that are alike
 	name     string // finds this one again
 	tuning   bool
+	// defaultOnly spares the other rules a run. They err so often that a part of the traps shows their rate.
+	defaultOnly bool
 
 	nodes     int    // simulated runs only
 	benchmark string // lab runs only
 	injected  string // the percentage of maps done at a lab run's fault
 
+	input
+	truth func() truth
+}
+
+func (r run) String() string {
+	return strings.TrimSpace(string(r.set) + " " + r.scenario + " " + r.name)
+}
+
+// input is what a rule gets to see.
+type input struct {
 	events  iter.Seq2[topics.TaskEvent, error]
-	samples iter.Seq2[topics.Sample, error]
-	truth   func() truth
+	samples iter.Seq2[topics.Sample, error] // nil if there are none
 }
 
 // truth is what really happened in a run.
@@ -43,17 +64,27 @@ type truth struct {
 	faults       []fault
 	healthyHours float64       // zero if not known
 	taskLength   time.Duration // likewise
+	launched     int           // likewise
 	// perHost counts a wrongly named host once, however often it is named.
 	perHost bool
+	// peerless is set if no node has a peer, so that all must stay unknown.
+	peerless bool
 }
 
 // fault is a spell in which it is right to name a host.
 type fault struct {
 	host        string
-	from, until time.Time      // zero for the run's start and end
-	causes      []topics.Cause // any of them is right; empty if none is known
+	from, until time.Time // zero for the run's start and end
 	standing    standing
 	about       string
+
+	// These ask for more than the host's name, if they are set.
+	kind          topics.State
+	causes        []topics.Cause // any of them is right
+	mostIncidents int
+	// slowdown is that of a steady fault which lasts to the run's end. The node
+	// must not recover, and the figure given for it must be near.
+	slowdown float64
 }
 
 // standing says whether a rule must find a fault.
@@ -87,7 +118,7 @@ func standingOf(slowdown float64, attempts int) standing {
 // the runs of one benchmark on one side, if they were recorded in turn.
 func forTuning(index int) bool { return bits.OnesCount(uint(index))%2 == 0 } //nolint:gosec // an index is not negative
 
-// recorded reads a file afresh for each rule, as `laggard analyze` does.
+// recorded reads files as `laggard analyze` does.
 func recorded(path string) iter.Seq2[topics.TaskEvent, error] {
 	return func(yield func(topics.TaskEvent, error) bool) {
 		a, err := archive.Open([]string{path}, archive.Options{Zone: time.UTC})
@@ -97,5 +128,36 @@ func recorded(path string) iter.Seq2[topics.TaskEvent, error] {
 		}
 		defer a.Close()
 		a.Events()(yield)
+	}
+}
+
+// inMemory reads seq once, however many rules range over the result.
+func inMemory[T any](seq iter.Seq2[T, error]) iter.Seq2[T, error] {
+	if seq == nil {
+		return nil
+	}
+	var (
+		kept []T
+		err  error
+		read bool
+	)
+	return func(yield func(T, error) bool) {
+		if !read {
+			read = true
+			seq(func(v T, failure error) bool {
+				if err = failure; err == nil {
+					kept = append(kept, v)
+				}
+				return err == nil
+			})
+		}
+		for _, v := range kept {
+			if !yield(v, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(*new(T), err)
+		}
 	}
 }

@@ -12,58 +12,28 @@ import (
 // alarm is an incident, whichever rule raised it.
 type alarm struct {
 	host        string
-	from, until time.Time    // until is zero if it never ended
-	cause       topics.Cause // empty if the rule gives none
-	reason      string
+	from, until time.Time // until is zero if it never ended
+	// These are empty if the rule does not give them.
+	kind     topics.State
+	cause    topics.Cause
+	slowdown float64
+	reason   string
 }
 
-// tally is a rule's score over some runs.
-type tally struct {
-	runs                 int
-	found, missed, wrong int
-	repeats              int // further incidents for a fault already found
-	mild, unworked       int // faults that need not be found
+// The kinds of mistake.
+const (
+	missedFault   = "missed"
+	falseIncident = "false"
+	wrongCause    = "cause"
+	manyIncidents = "repeats"
+	earlyRecovery = "recovered"
+	wrongFigure   = "figure"
+	wrongState    = "state"
+	wrongCount    = "launched"
+	unreadInput   = "unread"
+)
 
-	causesRight, causesJudged int
-	healthyHours              float64
-	seconds                   []float64 // to detect each fault found
-	lengths                   []float64 // the same in task lengths, with infinity for a miss
-}
-
-func (t *tally) add(u tally) {
-	t.runs += u.runs
-	t.found += u.found
-	t.missed += u.missed
-	t.wrong += u.wrong
-	t.repeats += u.repeats
-	t.mild += u.mild
-	t.unworked += u.unworked
-	t.causesRight += u.causesRight
-	t.causesJudged += u.causesJudged
-	t.healthyHours += u.healthyHours
-	t.seconds = append(t.seconds, u.seconds...)
-	t.lengths = append(t.lengths, u.lengths...)
-}
-
-// These are NaN when there is nothing to divide by.
-
-func (t *tally) precision() float64 { return ratio(t.found, t.found+t.wrong) }
-func (t *tally) recall() float64    { return ratio(t.found, t.found+t.missed) }
-func (t *tally) f1() float64        { return ratio(2*t.found, 2*t.found+t.wrong+t.missed) }
-func (t *tally) causes() float64    { return ratio(t.causesRight, t.causesJudged) }
-func (t *tally) falseRate() float64 { return 1000 * float64(t.wrong) / t.healthyHours }
-
-func ratio(a, b int) float64 { return float64(a) / float64(b) }
-
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-// mistake is a miss, a false incident or a wrong cause.
+// mistake is one wrong result.
 type mistake struct {
 	what, host string
 	at         time.Time
@@ -93,7 +63,7 @@ func score(tr truth, alarms []alarm) (tally, []mistake) {
 		if (i < 0 || a.from.Before(tr.faults[i].from)) && !blamed[a.host] {
 			blamed[a.host] = tr.perHost
 			t.wrong++
-			mistakes = append(mistakes, mistake{"false", a.host, a.from, a.reason})
+			mistakes = append(mistakes, mistake{falseIncident, a.host, a.from, a.reason})
 		}
 	}
 	for i, f := range tr.faults {
@@ -103,6 +73,9 @@ func score(tr truth, alarms []alarm) (tally, []mistake) {
 }
 
 func (f fault) overlaps(a alarm) bool {
+	if f.kind != "" && a.kind != "" && f.kind != a.kind {
+		return false
+	}
 	return f.host == a.host && (f.until.IsZero() || !a.from.After(f.until)) && (a.until.IsZero() || !a.until.Before(f.from))
 }
 
@@ -117,7 +90,7 @@ func (t *tally) judge(f fault, alarms []alarm, taskLength time.Duration) []mista
 	case len(alarms) == 0:
 		t.missed++
 		t.lengths = append(t.lengths, math.Inf(1))
-		return []mistake{{"missed", f.host, f.from, f.about}}
+		return []mistake{{missedFault, f.host, f.from, f.about}}
 	}
 	first := alarms[0]
 	t.found++
@@ -125,13 +98,35 @@ func (t *tally) judge(f fault, alarms []alarm, taskLength time.Duration) []mista
 	if delay := first.from.Sub(f.from); !f.from.IsZero() && delay >= 0 {
 		t.seconds, t.lengths = append(t.seconds, delay.Seconds()), append(t.lengths, delay.Seconds()/taskLength.Seconds())
 	}
+	mistakes := f.misread(alarms)
 	if len(f.causes) == 0 || first.cause == "" {
-		return nil
+		return mistakes
 	}
 	t.causesJudged++
 	if !slices.Contains(f.causes, first.cause) {
-		return []mistake{{"cause", f.host, first.from, fmt.Sprintf("%s. Said %s: %s", f.about, first.cause, first.reason)}}
+		return append(mistakes, mistake{wrongCause, f.host, first.from, fmt.Sprintf("%s. Said %s: %s", f.about, first.cause, first.reason)})
 	}
 	t.causesRight++
-	return nil
+	return mistakes
 }
+
+// misread lists what is wrong with the number, the ends and the figures of a fault's incidents.
+func (f fault) misread(alarms []alarm) []mistake {
+	var mistakes []mistake
+	if f.mostIncidents > 0 && len(alarms) > f.mostIncidents {
+		mistakes = append(mistakes, mistake{manyIncidents, f.host, alarms[f.mostIncidents].from, fmt.Sprintf("%s. It got %d incidents", f.about, len(alarms))})
+	}
+	if f.slowdown == 0 || alarms[0].kind == "" {
+		return mistakes
+	}
+	if ended := alarms[0].until; !ended.IsZero() {
+		mistakes = append(mistakes, mistake{earlyRecovery, f.host, ended, f.about + ". Its incident ended"})
+	}
+	if last := alarms[len(alarms)-1]; !near(last.slowdown, f.slowdown) {
+		mistakes = append(mistakes, mistake{wrongFigure, f.host, last.from, fmt.Sprintf("%s. Its incident said %.2fx", f.about, last.slowdown)})
+	}
+	return mistakes
+}
+
+// near reports whether a figure is within 25% of the truth.
+func near(figure, truth float64) bool { return math.Abs(figure/truth-1) <= 0.25 }

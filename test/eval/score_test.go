@@ -2,11 +2,13 @@ package eval
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"laggard/processors/analysis"
 	"laggard/topics"
 )
 
@@ -57,9 +59,59 @@ func TestAMildOrUnworkedFaultIsNeitherFoundNorMissed(t *testing.T) {
 	}
 }
 
+func kinds(mistakes []mistake) []string {
+	var all []string
+	for _, m := range mistakes {
+		all = append(all, m.what)
+	}
+	return all
+}
+
+func TestACaseAsksForItsKindItsCauseAndAtMostTwoIncidents(t *testing.T) {
+	s := &sheet{header: []string{"must_name", "may_name", "kind", "cause", "fault_epoch_s", "launched"}}
+	tr := answer(s, []string{"a", "b", "slow", "io", "100", ""})
+	right := alarm{host: "a", from: at(150), kind: topics.Slow, cause: topics.CauseIO}
+	for want, alarms := range map[string][]alarm{
+		"":             {right, right, {host: "b", from: at(1), kind: topics.Lost}},
+		"repeats":      {right, right, right},
+		"false missed": {{host: "a", from: at(150), kind: topics.Failing}},
+		"false":        {{host: "a", from: at(99), kind: topics.Slow, cause: topics.CauseIO}},
+		"cause":        {{host: "a", from: at(150), kind: topics.Slow, cause: topics.CauseCPU}},
+	} {
+		_, mistakes := score(tr, alarms)
+		assert.Equal(t, want, strings.Join(kinds(mistakes), " "))
+	}
+}
+
+func TestALastingFaultMustKeepItsIncidentAndItsFigure(t *testing.T) {
+	tr := truth{faults: []fault{{host: "a", from: at(100), slowdown: 4}}}
+	_, mistakes := score(tr, []alarm{{host: "a", from: at(150), kind: topics.Slow, slowdown: 3}})
+	assert.Empty(t, mistakes)
+	_, mistakes = score(tr, []alarm{{host: "a", from: at(150), until: at(200), kind: topics.Slow, slowdown: 5.1}})
+	assert.Equal(t, []string{earlyRecovery, wrongFigure}, kinds(mistakes))
+
+	w := newVerdicts(tr)
+	w.Verdict(topics.Verdict{Host: "a", Time: at(150), State: topics.Slow, Slowdown: 0.8})
+	w.Verdict(topics.Verdict{Host: "a", Time: at(155), State: topics.Healthy})
+	assert.Equal(t, []string{earlyRecovery, wrongFigure}, kinds(w.judge(&tally{}, analysis.Report{})))
+}
+
+func TestSuspicionCountsOnlyUnderTheFaultAndIsSetBesideTheHealthyNodes(t *testing.T) {
+	w := newVerdicts(truth{faults: []fault{{host: "a", from: at(100), standing: unworked}, {host: "b", from: at(100), standing: unworked}}})
+	for _, v := range []topics.Verdict{
+		{Host: "a", Time: at(95), Suspect: true}, {Host: "b", Time: at(105), Suspect: true},
+		{Host: "c", Time: at(95), Suspect: true}, {Host: "c", Time: at(100)}, {Host: "d", Time: at(100)},
+	} {
+		w.Verdict(v)
+	}
+	var got tally
+	w.judge(&got, analysis.Report{Nodes: []analysis.Node{{Host: "a"}, {Host: "b"}, {Host: "c"}, {Host: "d"}}})
+	assert.Equal(t, tally{unworkedSuspected: 1, healthyNodes: 2, healthySuspected: 1, healthyVerdicts: 3, suspectVerdicts: 1}, got)
+}
+
 func TestTheFiguresFollowTheirDefinitions(t *testing.T) {
 	got := tally{found: 6, wrong: 2, missed: 4, healthyHours: 4000}
-	assert.InDeltaSlice(t, []float64{0.75, 0.6, 2.0 / 3, 0.5}, []float64{got.precision(), got.recall(), got.f1(), got.falseRate()}, 1e-9)
+	assert.InDeltaSlice(t, []float64{0.75, 0.6, 2.0 / 3, 5}, []float64{got.precision(), got.recall(), got.f1(), got.falseRate()}, 1e-9)
 }
 
 func TestATargetIsMetOnlyWhenMeasuredInFull(t *testing.T) {

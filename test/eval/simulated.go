@@ -71,7 +71,7 @@ func simulated(set Set, f sim.Family, seed uint64, nodes int) (run, sim.Scenario
 	return run{
 		set: set, scenario: f.Name, name: fmt.Sprintf("-seed %d -nodes %d", seed, s.Cluster.Nodes),
 		tuning: seed < reportSeeds, nodes: s.Cluster.Nodes,
-		events: s.Events(), samples: s.Samples(), truth: func() truth { return simulatedTruth(s.Outcome()) },
+		input: input{s.Events(), s.Samples()}, truth: func() truth { return simulatedTruth(s.Outcome()) },
 	}, s
 }
 

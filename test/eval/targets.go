@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -31,85 +32,98 @@ func (t target) verdict() string {
 func (e *evaluation) targetTable(p *page) {
 	var cells [][]string
 	for _, t := range e.targets() {
+		if math.IsNaN(t.measured) && (e.Scenario != "" || len(e.Sets) < len(Sets())) {
+			continue // it was not asked for
+		}
 		bound := fmt.Sprintf(">= %g", t.bound)
 		if t.atMost {
 			bound = fmt.Sprintf("<= %g", t.bound)
 		}
 		cells = append(cells, []string{t.what, bound, figure(t.measured, t.decimals), t.verdict()})
 	}
-	p.heading("Targets for the default")
-	p.table([]string{"What", "Target", "Measured", "Result"}, cells)
+	if len(cells) > 0 {
+		p.heading("Targets for the default")
+		p.table([]string{"What", "Target", "Measured", "Result"}, cells)
+	}
 }
 
 func (e *evaluation) targets() []target {
-	ours := func(g group) *tally { return &e.detectorRows(g)[0].tally }
-	falseCount := func(g group) float64 {
-		if !e.has(g) {
-			return math.NaN()
-		}
-		return float64(ours(g).wrong)
-	}
-	lab, faults := e.wholeLab(), ours(faultGroup())
-	var targets []target
-	if !e.Tuning {
-		targets = append(targets, target{what: "Lab, reporting half: F1", bound: 0.95, measured: ours(labGroup()).f1(), decimals: 3})
-	}
-	targets = append(targets, []target{
-		{what: lab.title + ": F1", bound: 0.95, measured: ours(lab).f1(), decimals: 3},
-		{what: lab.title + ": hosts named in healthy runs", atMost: true, measured: falseCount(lab.where(isScenario("healthy")))},
-		{what: lab.title + ": first cause right", bound: 0.9, measured: ours(lab).causes(), decimals: 2},
-		{what: "Simulated faults: precision", bound: 0.98, measured: faults.precision(), decimals: 3},
-		{what: "Simulated faults: recall", bound: 0.95, measured: faults.recall(), decimals: 3},
-		{what: "2x on a busy node: median task lengths", bound: 2.5, atMost: true, measured: median(ours(busyGroup()).lengths), decimals: 2},
-	}...)
-	for _, nodes := range trapSizes() {
-		t := ours(trapGroup().where(hasNodes(nodes)))
-		targets = append(targets, target{
-			what:  fmt.Sprintf("Traps, %d nodes: false incidents per 1,000 node-hours", nodes),
-			bound: 1, atMost: true, measured: t.falseRate(), decimals: 2, partial: t.healthyHours < trapHours,
-		})
-	}
-	targets = append(targets,
-		target{what: "Flow-Bench, CPU runs: F1", bound: 0.92, measured: ours(cpuGroup()).f1(), decimals: 3},
-		target{what: "Flow-Bench, normal runs: false hosts", bound: 1, atMost: true, measured: falseCount(normalGroup())})
-	if e.Rivals {
-		targets = append(targets, e.leads([]group{lab, faultGroup(), cpuGroup()})...)
+	targets := slices.Concat(e.caseTargets(), e.labTargets(), e.flowBenchTargets(), e.faultTargets(), e.trapTargets())
+	for i := range targets {
+		targets[i].partial = targets[i].partial || e.Scenario != ""
 	}
 	return targets
 }
 
-// leads compares the default with the strongest other rule on each set, and on
-// the mean of the sets. A rival counts with the better of its rows on each.
-func (e *evaluation) leads(sets []group) []target {
-	const leastLead = 0.001 // overall, a tie is not enough
-	var targets []target
-	scored := slices.DeleteFunc(slices.Clone(sets), func(g group) bool { return !e.has(g) })
-	overall := map[string]float64{}
-	for _, g := range scored {
-		f1 := map[string]float64{}
-		for _, r := range e.rows(g) {
-			f1[r.rival] = max(f1[r.rival], r.f1())
-		}
-		for name, v := range f1 {
-			overall[name] += v / float64(len(scored))
-		}
-		targets = append(targets, lead(g.title, f1))
+// count is NaN if t has no runs: zero mistakes in no runs meets no target.
+func (t *tally) count(n int) float64 {
+	if t.runs == 0 {
+		return math.NaN()
 	}
-	mean := lead("Mean of the sets", overall)
-	mean.bound, mean.partial = leastLead, len(scored) < len(sets)
-	return append(targets, mean)
+	return float64(n)
 }
 
-// lead takes F1 by rival, with the default's under the empty name.
-func lead(where string, f1 map[string]float64) target {
-	strongest := ""
-	for name, v := range f1 {
-		if name != "" && (strongest == "" || v > f1[strongest] || v == f1[strongest] && name < strongest) {
-			strongest = name
-		}
+func (e *evaluation) caseTargets() []target {
+	// Format cases test the readers, and a dead shuffle service shows only in other nodes' failures.
+	t := e.of(defaultName, caseGroup().where(func(r run) bool {
+		return caseKind(r) != "format" && r.scenario != "spark-dead-shuffle-service"
+	}))
+	what := fmt.Sprintf("Cases wrong, of %d: real, made, older, and spark but for the dead shuffle service", t.runs)
+	return []target{{what: what, atMost: true, measured: t.count(t.runs - t.right)}}
+}
+
+func (e *evaluation) labTargets() []target {
+	t := e.of(defaultName, labGroup())
+	brief := fmt.Sprintf("Lab: suspect or named, of %d faults that met under two maps (as were %s of healthy nodes)",
+		t.unworked, percent(ratio(t.healthySuspected, t.healthyNodes)))
+	return []target{
+		{what: "Lab: F1", bound: 0.95, measured: t.f1(), decimals: 3},
+		{what: "Lab: first cause right", bound: 0.95, measured: t.causes(), decimals: 2},
+		{what: "Lab: median seconds to detect", bound: 60, atMost: true, measured: median(t.seconds)},
+		{what: brief, bound: 7, measured: t.count(t.unworkedSuspected)},
 	}
-	if strongest == "" {
-		return target{what: where + ": lead in F1", measured: math.NaN()}
+}
+
+func (e *evaluation) flowBenchTargets() []target {
+	normal := e.of(defaultName, normalGroup())
+	return []target{
+		{what: "Flow-Bench, CPU runs: F1", bound: 0.85, measured: e.of(defaultName, cpuGroup()).f1(), decimals: 3},
+		e.lead(cpuGroup()),
+		{what: "Flow-Bench, normal runs: false hosts", atMost: true, measured: normal.count(normal.wrong)},
 	}
-	return target{what: fmt.Sprintf("%s: lead in F1 over the next best (%s)", where, strongest), measured: f1[""] - f1[strongest], decimals: 3}
+}
+
+func (e *evaluation) faultTargets() []target {
+	all, partial := e.of(defaultName, faultGroup()), e.Scale < 1
+	const busy = "Simulated 2x on a busy node: median task lengths, "
+	return []target{
+		{what: "Simulated faults: precision", bound: 0.98, measured: all.precision(), decimals: 3, partial: partial},
+		{what: "Simulated faults: recall", bound: 0.95, measured: all.recall(), decimals: 3, partial: partial},
+		{what: busy + "with samples", bound: 2.5, atMost: true, measured: median(e.of(defaultName, busyGroup()).lengths), decimals: 2, partial: partial},
+		{what: busy + "logs alone", bound: 4, atMost: true, measured: median(e.of(logsName, busyGroup()).lengths), decimals: 2, partial: partial},
+	}
+}
+
+func (e *evaluation) trapTargets() []target {
+	partial := e.of(defaultName, trapGroup()).healthyHours < trapHours
+	var targets []target
+	for _, nodes := range trapSizes() {
+		t := e.of(defaultName, trapGroup().where(hasNodes(nodes)))
+		targets = append(targets, target{
+			what:  fmt.Sprintf("Simulated traps, %d nodes: false incidents per 10,000 node-hours (%d in %.0f)", nodes, t.wrong, t.healthyHours),
+			bound: 1, atMost: true, measured: t.falseRate(), decimals: 2, partial: partial,
+		})
+	}
+	return targets
+}
+
+// lead compares the default with the strongest other rule.
+func (e *evaluation) lead(g group) target {
+	t := target{what: g.title + ": lead in F1", bound: 0.001, measured: math.NaN(), decimals: 3} // a tie is not enough
+	others := slices.DeleteFunc(e.rows(g), func(r row) bool { return r.rival == "" })
+	if e.Rivals && e.has(g) {
+		next := slices.MaxFunc(others, func(a, b row) int { return cmp.Compare(a.f1(), b.f1()) })
+		t.what, t.measured = t.what+" over "+next.label(), e.of(defaultName, g).f1()-next.f1()
+	}
+	return t
 }

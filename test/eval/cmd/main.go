@@ -24,15 +24,15 @@ func main() {
 func run() error {
 	var o eval.Options
 	split := flag.String("split", "tune", "tune or report; the two share no seed or run")
-	sets := flag.String("sets", "lab,faults,traps,flowbench", "the sets to score; sim stands for faults,traps")
-	rules := flag.String("rules", "default,paper,rivals", "the rules to score")
+	sets := flag.String("sets", "cases,lab,flowbench,faults,traps", "the sets to score; sim stands for faults,traps")
+	rules := flag.String("rules", "laggard,paper,rivals", "the rules to score; laggard stands for default,logs")
 	seed := flag.Int("seed", -1, "with -scenario, score only this simulated run")
 	nodes := flag.Int("nodes", 0, "with -seed, the cluster's size, from 3 to 10000")
 	dump := flag.String("dump", "", "with -seed, write the run's logs and samples to this `folder`")
 	flag.Float64Var(&o.Scale, "scale", 1, "share of the full simulation to run")
-	flag.StringVar(&o.Scenario, "scenario", "", "score only this scenario")
-	flag.BoolVar(&o.Verbose, "v", false, "list the first rule's mistakes, and its score in each scenario")
-	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds lab/ and flowbench/")
+	flag.StringVar(&o.Scenario, "scenario", "", "score only the scenarios, cases or recordings that match this `pattern`, such as real-* or recordings/24")
+	flag.BoolVar(&o.Verbose, "v", false, "list the default's mistakes, and its score in each scenario")
+	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds cases/, lab/ and flowbench/")
 	flag.StringVar(&o.Recordings, "recordings", "test/lab/recordings", "`folder` of the project's own lab runs")
 	flag.Parse()
 
@@ -40,10 +40,10 @@ func run() error {
 	for set := range strings.SplitSeq(strings.ReplaceAll(*sets, "sim", "faults,traps"), ",") {
 		o.Sets = append(o.Sets, eval.Set(set))
 	}
-	choices := map[string]*bool{"default": &o.Default, "paper": &o.Paper, "rivals": &o.Rivals}
-	for name := range strings.SplitSeq(*rules, ",") {
+	choices := map[string]*bool{"default": &o.Default, "logs": &o.Logs, "paper": &o.Paper, "rivals": &o.Rivals}
+	for name := range strings.SplitSeq(strings.ReplaceAll(*rules, "laggard", "default,logs"), ",") {
 		if choices[name] == nil {
-			return fmt.Errorf("-rules has %q: choose from default, paper and rivals", name)
+			return fmt.Errorf("-rules has %q: choose from laggard, default, logs, paper and rivals", name)
 		}
 		*choices[name] = true
 	}
