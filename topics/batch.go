@@ -2,6 +2,7 @@ package topics
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -64,7 +65,10 @@ var batchColumns columns[Batch]
 
 // Encode returns the batch in its binary form, which keeps times to the millisecond.
 func (b Batch) Encode() ([]byte, error) {
-	return append([]byte{batchFormat}, batchColumns.encode(&b)...), nil
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.plain = batchColumns.append(append(s.plain[:0], batchFormat), &b)
+	return slices.Clone(s.plain), nil
 }
 
 // DecodeBatch reads what [Batch.Encode] wrote, in this release or an earlier one.

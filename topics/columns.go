@@ -8,12 +8,12 @@ import (
 	"laggard/topics/stored"
 )
 
-// A column holds one field of many records. CBOR takes three to five times as long
-// over a map for each record as over these few arrays.
+// A column holds one field of many records. Every record passes through a batch,
+// and a CBOR map for each would cost a busy server a fifth more CPU.
 type column struct {
-	// Values has a number for each record, but for the zeros at its end. So a field
+	// Values has a varint for each record, but for the zeros at its end. So a field
 	// that no record sets takes no room, and reads as one that did not exist yet.
-	Values []int64 `cbor:"1,keyasint,omitempty"`
+	Values []byte `cbor:"1,keyasint,omitempty"`
 	// Words has each different text once. A value of n stands for Words[n-1].
 	Words []string `cbor:"2,keyasint,omitempty"`
 	// Parts are a struct's fields by tag, an array's items by index, or a list's items under 0.
@@ -27,8 +27,8 @@ const (
 	formInt form = iota
 	formUint
 	formBool
-	formFloat   // its IEEE 754 bits
-	formGauge   // 0 if unknown, else the complement of its bits
+	formFloat   // its IEEE 754 bytes, reversed
+	formGauge   // 0 if unknown, else the complement of its value as a float
 	formTime    // milliseconds since the zero time
 	formText    // 0 if empty, else a word's number
 	formList    // a 1 for each item, and then a 0
@@ -88,6 +88,13 @@ func fieldFor(t reflect.Type, tag, index int) *field {
 	return f
 }
 
+func (f *field) member(v reflect.Value, part *field) reflect.Value {
+	if f.form == formArray {
+		return v.Index(part.index)
+	}
+	return v.Field(part.index)
+}
+
 // columns encodes a T. It keeps the fields' memory for the next one.
 type columns[T any] struct{ writers, readers sync.Pool }
 
@@ -102,12 +109,12 @@ func (*columns[T]) take(pool *sync.Pool) *field {
 	return fieldFor(t, 0, 0)
 }
 
-func (c *columns[T]) encode(v *T) []byte {
+func (c *columns[T]) append(data []byte, v *T) []byte {
 	root := c.take(&c.writers)
 	defer c.writers.Put(root)
 	defer root.reset()
 	root.write(reflect.ValueOf(v).Elem())
-	data, err := stored.Marshal(root.written())
+	data, err := stored.Append(data, root.written())
 	if err != nil {
 		panic(err) // a column has only numbers and texts
 	}
@@ -122,9 +129,8 @@ func (c *columns[T]) decode(data []byte, v *T) error {
 	root := c.take(&c.readers)
 	defer c.readers.Put(root)
 	defer root.open(nil)
-	if !root.open(all) {
+	if root.open(all); !root.read(reflect.ValueOf(v).Elem()) {
 		return errDamaged
 	}
-	root.read(reflect.ValueOf(v).Elem())
 	return nil
 }

@@ -1,68 +1,63 @@
 package topics
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"reflect"
-	"slices"
 	"time"
 )
 
 var errDamaged = errors.New("it is cut off or damaged")
 
-// open points the field at a column, which may be nil, and reports whether that is sound.
-func (f *field) open(c *column) bool {
-	f.column, f.absent = column{}, c == nil
-	if c != nil {
+// open points the field at a column, which may be nil.
+func (f *field) open(c *column) {
+	if c == nil && f.absent {
+		return
+	}
+	if f.column, f.absent = (column{}), c == nil; c != nil {
 		f.column = *c
 	}
-	noWord := func(n int64) bool { return n < 0 || n > int64(len(f.column.Words)) }
-	if f.form == formText && slices.ContainsFunc(f.column.Values, noWord) {
-		return false
-	}
 	for _, part := range f.parts {
-		if !part.open(f.column.Parts[part.tag]) {
-			return false
-		}
+		part.open(f.column.Parts[part.tag])
 	}
-	return true
 }
 
-// read fills in v, which is zero.
-func (f *field) read(v reflect.Value) {
-	switch {
-	case f.absent:
-	case f.form == formStruct:
+// read fills in v, which is zero, and reports whether the columns were sound.
+func (f *field) read(v reflect.Value) bool {
+	switch f.form {
+	case formStruct, formArray:
 		for _, part := range f.parts {
-			part.read(v.Field(part.index))
+			if !part.absent && !part.read(f.member(v, part)) {
+				return false
+			}
 		}
-	case f.form == formArray:
-		for _, part := range f.parts {
-			part.read(v.Index(part.index))
-		}
-	case f.form == formList:
-		f.readList(v)
+		return true
+	case formList:
+		return f.readList(v)
 	default:
-		if n := f.next(); n != 0 {
-			f.set(v, n)
-		}
+		n, ok := f.next()
+		return ok && (n == 0 || f.set(v, n))
 	}
 }
 
 // Each item has a value of its own, so damage cannot ask for more items than there are bytes.
-func (f *field) readList(v reflect.Value) {
+func (f *field) readList(v reflect.Value) bool {
 	length := 0
-	for f.next() != 0 {
+	n, ok := f.next()
+	for ; n != 0; n, ok = f.next() {
 		length++
 	}
 	v.Grow(length)
 	v.SetLen(length)
-	for i := range length {
-		f.parts[0].read(v.Index(i))
+	for i := 0; i < length && ok; i++ {
+		ok = f.parts[0].read(v.Index(i))
 	}
+	return ok
 }
 
-func (f *field) set(v reflect.Value, n int64) {
+func (f *field) set(v reflect.Value, n int64) bool {
 	switch f.form {
 	case formInt:
 		v.SetInt(n)
@@ -71,23 +66,33 @@ func (f *field) set(v reflect.Value, n int64) {
 	case formBool:
 		v.SetBool(true)
 	case formFloat:
-		v.SetFloat(math.Float64frombits(uint64(n)))
+		v.SetFloat(floatOf(n))
 	case formGauge:
-		*at[Gauge](v) = Known(math.Float64frombits(uint64(^n)))
+		v.Field(0).SetFloat(floatOf(^n))
+		v.Field(1).SetBool(true)
 	case formTime:
-		*at[time.Time](v) = time.UnixMilli(n + zeroMillis).UTC()
+		t, _ := reflect.TypeAssert[*time.Time](v.Addr())
+		*t = time.UnixMilli(n + zeroMillis).UTC()
 	case formText:
+		if n < 0 || n > int64(len(f.column.Words)) {
+			return false
+		}
 		v.SetString(f.column.Words[n-1])
 	case formPointer:
 		v.Set(reflect.New(v.Type().Elem()))
-		f.parts[0].read(v.Elem())
+		return f.parts[0].read(v.Elem())
 	case formList, formStruct, formArray: // read takes these apart
 	}
+	return true
 }
 
-func (f *field) next() (n int64) {
-	if values := f.column.Values; len(values) > 0 {
-		n, f.column.Values = values[0], values[1:]
+func floatOf(n int64) float64 { return math.Float64frombits(bits.ReverseBytes64(uint64(n))) }
+
+func (f *field) next() (n int64, ok bool) {
+	n, size := binary.Varint(f.column.Values)
+	if size <= 0 {
+		return 0, len(f.column.Values) == 0
 	}
-	return n
+	f.column.Values = f.column.Values[size:]
+	return n, true
 }

@@ -1,19 +1,15 @@
 package topics
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"reflect"
 	"time"
 )
 
 // zeroMillis is the zero time as a Unix time.
 var zeroMillis = time.Time{}.UnixMilli()
-
-// at returns v's address. A copy of its value would go to the heap.
-func at[T any](v reflect.Value) *T {
-	p, _ := reflect.TypeAssert[*T](v.Addr())
-	return p
-}
 
 func (f *field) write(v reflect.Value) {
 	switch f.form {
@@ -24,15 +20,16 @@ func (f *field) write(v reflect.Value) {
 	case formBool:
 		f.putBool(v.Bool())
 	case formFloat:
-		f.put(int64(math.Float64bits(v.Float())))
+		f.put(floatBits(v.Float()))
 	case formGauge:
-		if g := at[Gauge](v); g.Known {
-			f.put(^int64(math.Float64bits(g.Value)))
+		if g, _ := reflect.TypeAssert[Gauge](v); g.Known {
+			f.put(^floatBits(g.Value))
 		} else {
 			f.put(0)
 		}
 	case formTime:
-		f.put(at[time.Time](v).UnixMilli() - zeroMillis)
+		t, _ := reflect.TypeAssert[time.Time](v)
+		f.put(t.UnixMilli() - zeroMillis)
 	case formText:
 		f.put(f.number(v.String()))
 	case formList:
@@ -45,16 +42,15 @@ func (f *field) write(v reflect.Value) {
 		if f.putBool(!v.IsNil()); !v.IsNil() {
 			f.parts[0].write(v.Elem())
 		}
-	case formStruct:
+	case formStruct, formArray:
 		for _, part := range f.parts {
-			part.write(v.Field(part.index))
-		}
-	case formArray:
-		for _, part := range f.parts {
-			part.write(v.Index(part.index))
+			part.write(f.member(v, part))
 		}
 	}
 }
+
+// floatBits has the exponent last, so that a round number makes a short varint.
+func floatBits(v float64) int64 { return int64(bits.ReverseBytes64(math.Float64bits(v))) }
 
 func (f *field) put(n int64) {
 	if n == 0 {
@@ -64,7 +60,7 @@ func (f *field) put(n int64) {
 	for ; f.zeros > 0; f.zeros-- {
 		f.column.Values = append(f.column.Values, 0)
 	}
-	f.column.Values = append(f.column.Values, n)
+	f.column.Values = binary.AppendVarint(f.column.Values, n)
 }
 
 func (f *field) putBool(b bool) {

@@ -3,6 +3,7 @@ package topics
 import (
 	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -32,21 +33,31 @@ func UnpackSamples(data []byte) ([]Sample, error) {
 	return unpack(&sampleColumns, data, (*format1).sample)
 }
 
+// scratch is memory that encoding needs only for a moment.
+type scratch struct{ plain, packed []byte }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 func pack[R any](c *columns[[]R], records []R) []byte {
-	return slices.Concat(packMark, s2.Encode(nil, c.encode(&records)))
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.plain = c.append(s.plain[:0], &records)
+	s.packed = s2.Encode(s.packed[:cap(s.packed)], s.plain)
+	return slices.Concat(packMark, s.packed)
 }
 
 func unpack[R any](c *columns[[]R], data []byte, old func(*format1) R) (records []R, err error) {
 	data, marked := bytes.CutPrefix(data, packMark)
-	plain, err := s2.Decode(nil, data)
-	if err != nil {
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	if s.plain, err = s2.Decode(s.plain, data); err != nil {
 		return nil, err
 	}
 	if !marked {
-		r := &format1{data: plain}
+		r := &format1{data: s.plain}
 		records = list(r, old)
 		return records, r.err
 	}
-	err = c.decode(plain, &records)
+	err = c.decode(s.plain, &records)
 	return records, err
 }

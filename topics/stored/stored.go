@@ -11,6 +11,7 @@
 package stored
 
 import (
+	"bytes"
 	"math"
 	"reflect"
 
@@ -18,17 +19,22 @@ import (
 )
 
 var (
-	encoder = must(cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC}.EncMode())
+	encoder = must(cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC}.UserBufferEncMode())
 	// Whatever was written must be read: a log may hold any bytes, and a list any number of items.
 	decoder = must(cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode())
 )
 
 // Marshal encodes v. It refuses a type that fails [CheckTags].
-func Marshal(v any) ([]byte, error) {
+func Marshal(v any) ([]byte, error) { return Append(nil, v) }
+
+// Append is [Marshal] onto the end of data, which may hold a format byte.
+func Append(data []byte, v any) ([]byte, error) {
 	if err := CheckTags(reflect.TypeOf(v)); err != nil {
 		return nil, err
 	}
-	return encoder.Marshal(v)
+	out := bytes.NewBuffer(data)
+	err := encoder.MarshalToBuffer(v, out)
+	return out.Bytes(), err
 }
 
 // Unmarshal reads what [Marshal] wrote into the value that v points to.
