@@ -29,6 +29,7 @@ func RunDetection(ctx context.Context, rules detect.Config, waits window.Config,
 	metrics := newDetectionMetrics(reg)
 	return shell.Processor[detectionState]{
 		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis(), cluster.Pace()},
+		Codec: detectionCodec(rules),
 		Start: func(s detectionState) shell.Machine[detectionState] {
 			return newDetection(s, rules, waits, cluster, metrics, log)
 		},
@@ -38,31 +39,29 @@ func RunDetection(ctx context.Context, rules detect.Config, waits window.Config,
 
 type detectionState struct {
 	Windows   window.Windows
-	Detector  detect.Snapshot
+	Detector  *detect.Detector
 	LastRound time.Time // its beat
 }
 
 type detection struct {
 	detectionState
-	detector *detect.Detector
-	waits    window.Config
-	cluster  topics.Cluster
-	metrics  *detectionMetrics
-	log      *slog.Logger
+	waits   window.Config
+	cluster topics.Cluster
+	metrics *detectionMetrics
+	log     *slog.Logger
 
 	out           shell.Output // of the step in hand
 	paced, warned time.Time
 }
 
 func newDetection(s detectionState, rules detect.Config, waits window.Config, cluster topics.Cluster, metrics *detectionMetrics, log *slog.Logger) *detection {
-	return &detection{detectionState: s, detector: detect.Restore(rules, s.Detector), waits: waits, cluster: cluster, metrics: metrics, log: log}
+	if s.Detector == nil {
+		s.Detector = detect.New(rules)
+	}
+	return &detection{detectionState: s, waits: waits, cluster: cluster, metrics: metrics, log: log}
 }
 
-func (d *detection) State() detectionState {
-	s := d.detectionState
-	s.Detector = d.detector.Snapshot()
-	return s
-}
+func (d *detection) State() detectionState { return d.detectionState }
 
 func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	if batch.Mark.Topic == "" {
@@ -87,11 +86,11 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 }
 
 func (d *detection) Describe(host string, hardware topics.Hardware) {
-	d.detector.Describe(host, hardware)
+	d.Detector.Describe(host, hardware)
 }
 
 func (d *detection) Late(e topics.TaskEvent) {
-	d.detector.Late(e)
+	d.Detector.Late(e)
 	d.metrics.late.Inc()
 	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
 		d.warned = beat
@@ -101,7 +100,7 @@ func (d *detection) Late(e topics.TaskEvent) {
 }
 
 func (d *detection) Closed(w window.Window, beat time.Time) error {
-	verdicts := d.detector.Judge(w.End, w.Events)
+	verdicts := d.Detector.Judge(w.End, w.Events)
 	for i := range verdicts {
 		verdicts[i].Cluster = d.cluster
 		if err := emit(d.out, d.cluster.Verdicts(), &verdicts[i]); err != nil {

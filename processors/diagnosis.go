@@ -19,7 +19,7 @@ const repeatEvery = time.Hour
 // RunDiagnosis publishes incidents until ctx ends. It calls hosts for the inventory as it is now.
 func RunDiagnosis(ctx context.Context, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
 	return shell.Processor[diagnosisState]{
-		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()},
+		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()}, Codec: diagnosisCodec,
 		Start: func(s diagnosisState) shell.Machine[diagnosisState] { return newDiagnosis(s, cfg, hosts, cluster, log) },
 	}.Run(ctx, b, log)
 }

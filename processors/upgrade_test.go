@@ -1,20 +1,18 @@
 package processors
 
 import (
-	"bytes"
-	"encoding/gob"
 	"log/slog"
 	"os"
 	"testing"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/inventory"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
+	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/shippers/archive"
 	"laggard/topics"
@@ -70,19 +68,17 @@ func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 	}
 }
 
-func released[State any](t *testing.T, name string) State {
+func released[State any](t *testing.T, codec shell.Codec[State], name string) State {
 	t.Helper()
 	data, err := os.ReadFile("testdata/" + name)
 	require.NoError(t, err)
-	plain, err := zstd.DecodeTo(nil, data[1:])
+	c, err := codec.Decode(data)
 	require.NoError(t, err)
-	var checkpoint struct{ State State }
-	require.NoError(t, gob.NewDecoder(bytes.NewReader(plain)).Decode(&checkpoint))
-	return checkpoint.State
+	return c.State
 }
 
 func TestAnIncidentInACheckpointOfFormat1RunsToItsEnd(t *testing.T) {
-	p := newPipeline(released[detectionState](t, "detection-1.bin"), released[diagnosisState](t, "diagnosis-1.bin"))
+	p := newPipeline(released(t, detectionCodec(detect.DefaultConfig()), "detection-1.bin"), released(t, diagnosisCodec, "diagnosis-1.bin"))
 	standing := p.diagnosis.Diagnoser.Standing()
 	require.Len(t, standing, 1)
 

@@ -2,7 +2,6 @@ package topics_test
 
 import (
 	"reflect"
-	"strconv"
 	"testing"
 	"time"
 
@@ -11,51 +10,12 @@ import (
 
 	"laggard/topics"
 	"laggard/topics/stored"
+	"laggard/topics/stored/storedtest"
 )
-
-// fill gives every field under v a value of its own.
-func fill(tb testing.TB, v reflect.Value, n *int) {
-	tb.Helper()
-	*n++
-	switch kind := v.Kind(); {
-	case v.Type() == reflect.TypeFor[time.Time]():
-		v.Set(reflect.ValueOf(noon.Add(time.Duration(*n) * time.Millisecond)))
-	case kind == reflect.Struct:
-		for field, value := range v.Fields() {
-			if field.IsExported() {
-				fill(tb, value, n)
-			}
-		}
-	case kind == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		fill(tb, v.Elem(), n)
-	case kind == reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 3, 3))
-		fill(tb, v.Index(0), n)
-		fill(tb, v.Index(1), n)
-		v.Index(2).Set(v.Index(0)) // so that words repeat
-	case kind == reflect.Array:
-		for i := range v.Len() {
-			fill(tb, v.Index(i), n)
-		}
-	case kind == reflect.String:
-		v.SetString("text " + strconv.Itoa(*n))
-	case kind == reflect.Bool:
-		v.SetBool(true)
-	case v.CanInt():
-		v.SetInt(int64(*n))
-	case v.CanUint():
-		v.SetUint(uint64(*n%255 + 1))
-	case v.CanFloat():
-		v.SetFloat(float64(*n) / 7)
-	default:
-		require.Fail(tb, "teach fill this type", v.Type())
-	}
-}
 
 func fullBatch(tb testing.TB) (batch topics.Batch, data []byte) {
 	tb.Helper()
-	fill(tb, reflect.ValueOf(&batch).Elem(), new(0))
+	batch = storedtest.Full[topics.Batch]()
 	data, err := batch.Encode()
 	require.NoError(tb, err)
 	return batch, data

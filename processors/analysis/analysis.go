@@ -137,7 +137,7 @@ func (r *run) close(watermark time.Time) error {
 			}
 		}
 	}
-	return nil
+	return r.queue.Err()
 }
 
 // observe takes a sample from before the window that ends at end.

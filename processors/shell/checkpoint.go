@@ -8,27 +8,28 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"laggard/topics/stored"
 )
 
-// checkpointFormat is the first byte of a checkpoint. The states' types read every
-// earlier format, but an earlier release would read only a part of this one.
-const checkpointFormat = 2
+// The first byte of a checkpoint is its format.
+const lastGobFormat, checkpointFormat = 2, 3
 
-// checkpoint is a machine's state, and where in the input it stands.
-type checkpoint[State any] struct {
-	Place place
+// Checkpoint is a machine's state, and where in the input it stands.
+type Checkpoint[State any] struct {
+	Place Place
 	State State
 }
 
-// place is how much of the input a machine has seen.
-type place struct {
+// Place is how much of the input a machine has seen.
+type Place struct {
 	Next   int64     // the first offset that it has not
 	Newest time.Time // the latest stamp on a message that it has
 }
 
 // pass moves past a message, and reports whether it is new. An old offset with
 // a new stamp is: the topic was made anew, and numbers its messages from zero.
-func (p *place) pass(offset int64, stamp time.Time) bool {
+func (p *Place) pass(offset int64, stamp time.Time) bool {
 	newer := stamp.After(p.Newest)
 	if offset < p.Next && !newer {
 		return false
@@ -39,41 +40,71 @@ func (p *place) pass(offset int64, stamp time.Time) bool {
 	return true
 }
 
-func (c checkpoint[State]) encode() ([]byte, error) {
-	out := bytes.NewBuffer([]byte{checkpointFormat})
-	w, err := zstd.NewWriter(out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+type storedCheckpoint struct {
+	Next   int64     `cbor:"1,keyasint"`
+	Newest time.Time `cbor:"2,keyasint"`
+	State  []byte    `cbor:"3,keyasint"` // compressed
+}
+
+// Codec says how a machine's state is stored.
+type Codec[State any] struct {
+	Save func(State) ([]byte, error)
+	Open func([]byte) (State, error)
+	// OpenGob reads formats 1 and 2. [FromGob] makes it.
+	OpenGob func(*gob.Decoder) (Checkpoint[State], error)
+}
+
+// FromGob returns a reader of checkpoints whose state gob wrote as an Old.
+func FromGob[Old, State any](upgrade func(Old) (State, error)) func(*gob.Decoder) (Checkpoint[State], error) {
+	return func(d *gob.Decoder) (Checkpoint[State], error) {
+		var old Checkpoint[Old]
+		if err := d.Decode(&old); err != nil {
+			return Checkpoint[State]{}, err
+		}
+		state, err := upgrade(old.State)
+		return Checkpoint[State]{old.Place, state}, err
+	}
+}
+
+// Encode returns a checkpoint in the current format.
+func (f Codec[State]) Encode(c Checkpoint[State]) ([]byte, error) {
+	state, err := f.Save(c.State)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(gob.NewEncoder(w).Encode(c), w.Close())
-	return out.Bytes(), err
-}
-
-func (c *checkpoint[State]) decode(data []byte) error {
-	if len(data) == 0 || data[0] < 1 || data[0] > checkpointFormat {
-		return fmt.Errorf("it is not of a format from 1 to %d: run the release that wrote it, or a later one", checkpointFormat)
-	}
-	r, err := zstd.NewReader(bytes.NewReader(data[1:]), zstd.WithDecoderConcurrency(1))
+	var packed bytes.Buffer
+	w, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer r.Close()
-	return gob.NewDecoder(r).Decode(c)
+	_, err = w.Write(state)
+	if err := errors.Join(err, w.Close()); err != nil {
+		return nil, err
+	}
+	return stored.Append([]byte{checkpointFormat}, storedCheckpoint{c.Place.Next, c.Place.Newest, packed.Bytes()})
 }
 
-// schedule spaces checkpoints by what they cost: a small cluster's come often, and
-// a big one's take no more than a fiftieth of the processor's time.
-type schedule struct {
-	last   time.Time
-	cost   time.Duration
-	wanted bool
-}
-
-func (s *schedule) saved(now time.Time, cost time.Duration) { *s = schedule{last: now, cost: cost} }
-
-func (s *schedule) due(now time.Time, urgent bool) bool {
-	const usual, longest = 10 * time.Second, 3 * time.Minute
-	s.wanted = s.wanted || urgent
-	since := now.Sub(s.last)
-	return since >= min(50*s.cost, longest) && (s.wanted || since >= usual)
+// Decode reads a checkpoint of the current format, or of an earlier one.
+func (f Codec[State]) Decode(data []byte) (c Checkpoint[State], err error) {
+	if len(data) == 0 || data[0] < 1 || data[0] > checkpointFormat {
+		return c, fmt.Errorf("it begins with %.8q, which is no format from 1 to %d", data, checkpointFormat)
+	}
+	if data[0] <= lastGobFormat {
+		plain, err := zstd.DecodeTo(nil, data[1:])
+		if err != nil {
+			return c, err
+		}
+		return f.OpenGob(gob.NewDecoder(bytes.NewReader(plain)))
+	}
+	var s storedCheckpoint
+	if err := stored.Unmarshal(data[1:], &s); err != nil {
+		return c, err
+	}
+	state, err := zstd.DecodeTo(nil, s.State)
+	if err != nil {
+		return c, err
+	}
+	c.Place = Place{s.Next, s.Newest}
+	c.State, err = f.Open(state)
+	return c, err
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
 func TestWhatACheckpointHasSeenIsPassedOverUnlessTheTopicIsNew(t *testing.T) {
-	var p place
+	var p Place
 	assert.True(t, p.pass(7, noon))
 	assert.True(t, p.pass(8, noon.Add(-time.Second)), "writers' clocks differ")
 	assert.False(t, p.pass(7, noon))
@@ -37,13 +38,27 @@ func TestCheckpointsAreSpacedByTheirCost(t *testing.T) {
 	}
 }
 
-func TestEveryEarlierFormatIsReadAndNoLaterOne(t *testing.T) {
-	data, err := checkpoint[string]{State: "kept"}.encode()
+// Letters is a codec for tests.
+var Letters = Codec[string]{
+	Save: func(s string) ([]byte, error) { return []byte(s), nil },
+	Open: func(data []byte) (string, error) { return string(data), nil },
+}
+
+func TestACheckpointIsReadWholeOrNotAtAll(t *testing.T) {
+	want := Checkpoint[string]{Place{Next: 7, Newest: noon}, "kept"}
+	data, err := Letters.Encode(want)
 	require.NoError(t, err)
-	for data[0] = 1; data[0] <= checkpointFormat; data[0]++ {
-		var c checkpoint[string]
-		require.NoError(t, c.decode(data))
-		assert.Equal(t, "kept", c.State)
+	got, err := Letters.Decode(data)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+
+	for n := range data {
+		_, err := Letters.Decode(data[:n])
+		require.Error(t, err, "cut at %d", n)
 	}
-	assert.ErrorContains(t, new(checkpoint[string]).decode(data), "run the release that wrote it")
+	_, err = Letters.Decode(bytes.Replace(data, []byte("kept"), []byte("kelp"), 1))
+	require.Error(t, err)
+	data[0]++
+	_, err = Letters.Decode(data)
+	assert.ErrorContains(t, err, "no format from 1 to 3")
 }

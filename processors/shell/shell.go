@@ -28,7 +28,7 @@ import (
 type Machine[State any] interface {
 	// Step takes the next batch. The same batches must give the same output.
 	Step(batch topics.Batch, out Output) error
-	// State returns all that Step depends on, for gob to write.
+	// State returns all that Step depends on.
 	State() State
 }
 
@@ -38,6 +38,7 @@ type Processor[State any] struct {
 	// Input names the topic, of one partition, and the consumer group.
 	Input   string
 	Outputs []string
+	Codec   Codec[State]
 	// Start returns a machine that carries on from a state, or from the zero one.
 	Start func(State) Machine[State]
 	// Stop, if set, is told when the machine is given up, perhaps to another instance.
@@ -97,7 +98,7 @@ type runner[State any] struct {
 	fatal atomic.Pointer[error]
 
 	machine  Machine[State] // nil until a batch comes
-	place    place
+	place    Place
 	schedule schedule
 }
 
@@ -117,15 +118,16 @@ func (r *runner[State]) process(ctx goka.Context, message any) {
 	if r.machine == nil {
 		r.restore(ctx)
 	}
-	if !r.place.pass(ctx.Offset(), ctx.Timestamp()) {
+	next := r.place
+	if !next.pass(ctx.Offset(), ctx.Timestamp()) {
 		return
 	}
 	data, _ := message.([]byte)
 	batch, err := topics.DecodeBatch(data)
 	if err != nil {
-		r.log.Warn("ignored a record on a private topic", "topic", r.Input, "offset", ctx.Offset(), "error", err)
-		return
+		r.refuse(ctx, err)
 	}
+	r.place = next
 	out := output{ctx: ctx, acks: &r.acks}
 	if err := r.machine.Step(batch, &out); err != nil {
 		ctx.Fail(err)
@@ -138,13 +140,31 @@ func (r *runner[State]) process(ctx goka.Context, message any) {
 	}
 }
 
+// refuse stops at a batch that cannot be read. It saves the state first, so that
+// an operator who moves past the batch loses nothing else.
+func (r *runner[State]) refuse(ctx goka.Context, why error) {
+	r.save(ctx)
+	if err := r.acks.wait(); err != nil {
+		ctx.Fail(err)
+	}
+	r.halt(ctx, fmt.Errorf("cannot read offset %d of %s: %w. If a later release wrote it, run that one. To give it up instead, stop all servers and run "+
+		"kafka-consumer-groups.sh --bootstrap-server BROKER --group %[2]s --topic %[2]s --reset-offsets --to-offset %[4]d --execute", ctx.Offset(), r.Input, why, ctx.Offset()+1))
+}
+
+// halt ends the processor for good, and does not return.
+func (r *runner[State]) halt(ctx goka.Context, err error) {
+	err = bus.Permanent(err)
+	r.fatal.Store(&err)
+	ctx.Fail(err)
+}
+
 func (r *runner[State]) restore(ctx goka.Context) {
-	var c checkpoint[State]
+	var c Checkpoint[State]
 	if data, ok := ctx.Value().([]byte); ok {
-		if err := c.decode(data); err != nil {
-			err = fmt.Errorf("%w: the checkpoint in %s-table: %w", bus.ErrMisconfigured, r.Input, err)
-			r.fatal.Store(&err)
-			ctx.Fail(err)
+		var err error
+		if c, err = r.Codec.Decode(data); err != nil {
+			r.halt(ctx, fmt.Errorf("cannot read the checkpoint in %s-table: %w. If a later release wrote it, run that one. "+
+				"To start afresh instead, and lose what it holds, stop all servers and delete that topic", r.Input, err))
 		}
 	}
 	r.machine, r.place = r.Start(c.State), c.Place
@@ -155,7 +175,7 @@ func (r *runner[State]) restore(ctx goka.Context) {
 
 func (r *runner[State]) save(ctx goka.Context) {
 	began := time.Now()
-	data, err := checkpoint[State]{Place: r.place, State: r.machine.State()}.encode()
+	data, err := r.Codec.Encode(Checkpoint[State]{Place: r.place, State: r.machine.State()})
 	if err != nil {
 		ctx.Fail(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"laggard/internal/bus"
@@ -79,7 +80,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) run(ctx context.Context) error {
-	return shell.Processor[string]{Cluster: cluster, Input: input, Outputs: []string{output}, Start: func(state string) shell.Machine[string] {
+	return shell.Processor[string]{Cluster: cluster, Input: input, Outputs: []string{output}, Codec: shell.Letters, Start: func(state string) shell.Machine[string] {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.starts = append(r.starts, state)
@@ -194,15 +195,46 @@ func TestNothingIsCommittedPastAWriteThatFailed(t *testing.T) {
 	}
 }
 
-func TestGarbageOnThePrivateTopicStopsNothing(t *testing.T) {
+func TestAStrangersRecordOnThePrivateTopicStopsNothing(t *testing.T) {
 	r := newRig(t)
 	r.send("a")
-	r.write(input, string(cluster), []byte("garbage"))
 	r.write(input, string(cluster), nil)
 	r.write(input, "a stranger's key", batchOf('x'))
 	r.send("b")
 	r.start()
 	assert.Equal(t, []string{"a", "ab"}, r.await("ab"))
+}
+
+func TestABatchThatCannotBeReadStopsTheProcessorUntilItIsGivenUp(t *testing.T) {
+	r := newRig(t)
+	r.send("ab")
+	r.write(input, string(cluster), []byte("\x09 from a later release"))
+	r.send("c")
+	for range 2 {
+		err := r.run(t.Context())
+		require.ErrorIs(t, err, bus.ErrMisconfigured)
+		require.ErrorContains(t, err, "cannot read offset 2 of "+input)
+		require.ErrorContains(t, err, "--to-offset 3")
+	}
+	assert.Equal(t, []string{"a", "ab"}, r.await("ab"))
+
+	r.resetOffset(3)
+	r.start()
+	assert.Equal(t, []string{"a", "ab", "abc"}, r.await("abc"))
+}
+
+// resetOffset does what kafka-consumer-groups.sh does.
+func (r *rig) resetOffset(offset int64) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(r.kafka.ListenAddrs()...))
+	require.NoError(r, err)
+	defer client.Close()
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group, request.Topics = input, []kmsg.OffsetCommitRequestTopic{{
+		Topic: input, TopicID: r.kafka.TopicInfo(input).TopicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}},
+	}}
+	_, err = request.RequestWith(r.Context(), client)
+	require.NoError(r, err)
+	r.awaitCommit(offset)
 }
 
 func TestACheckpointThatCannotBeReadIsNamedAndLeftAlone(t *testing.T) {

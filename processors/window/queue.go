@@ -1,6 +1,7 @@
 package window
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -22,6 +23,7 @@ type Queue struct {
 	Open   []*Window // in order
 
 	spare []topics.TaskEvent // room that a window has given back
+	err   error
 }
 
 // Window is the events in the [topics.Window] before End.
@@ -40,13 +42,29 @@ func (w *Window) pack() {
 }
 
 // parts returns all of its events.
-func (w *Window) parts() [][]topics.TaskEvent {
+func (w *Window) parts() ([][]topics.TaskEvent, error) {
 	parts := make([][]topics.TaskEvent, len(w.Packed), len(w.Packed)+1)
 	for i, packed := range w.Packed {
-		parts[i], _ = topics.UnpackEvents(packed) // pack wrote it, and a checkpoint has a checksum
+		var err error
+		if parts[i], err = topics.UnpackEvents(packed); err != nil {
+			return nil, fmt.Errorf("the events of the window that ends at %s: %w", w.End.Format(time.RFC3339), err)
+		}
 	}
-	return append(parts, w.Events)
+	return append(parts, w.Events), nil
 }
+
+// Check reports an open window whose events cannot be unpacked.
+func (q *Queue) Check() error {
+	for _, w := range q.Open {
+		if _, err := w.parts(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Err returns the error, if any, that ended [Queue.Close] early.
+func (q *Queue) Err() error { return q.err }
 
 // Add queues an event, or reports false if its window has closed.
 func (q *Queue) Add(e topics.TaskEvent) bool {
@@ -70,7 +88,8 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 }
 
 // Close closes the windows that end by watermark, in order. Their events come
-// sorted and without duplicates, so the order of arrival leaves no trace.
+// sorted and without duplicates, so the order of arrival leaves no trace. A window
+// that cannot be unpacked stays open, so call [Queue.Err] afterwards.
 func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 	return func(yield func(Window) bool) {
 		for {
@@ -83,11 +102,15 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 			if (idle && !hasEvents) || next.End.After(watermark) {
 				return
 			}
+			var parts [][]topics.TaskEvent
+			if parts, q.err = next.parts(); q.err != nil {
+				return
+			}
 			q.Closed = next.End
 			if hasEvents {
 				q.Active, q.Open = next.End, slices.Delete(q.Open, 0, 1)
 				unsorted := next.Events
-				next, q.spare = Window{End: next.End, Events: canonical(next.parts())}, unsorted[:0]
+				next, q.spare = Window{End: next.End, Events: canonical(parts)}, unsorted[:0]
 				clear(unsorted)
 			}
 			if !yield(next) {

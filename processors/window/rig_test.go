@@ -1,9 +1,7 @@
 package window_test
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/gob"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -104,10 +102,10 @@ func play(t *testing.T, batches []topics.Batch, restartEvery int) *outcome {
 	o := &outcome{closedAt: map[float64]float64{}, events: map[float64]string{}}
 	for i, batch := range batches {
 		if restartEvery > 0 && i%restartEvery == 0 {
-			var saved bytes.Buffer
-			require.NoError(t, gob.NewEncoder(&saved).Encode(o.windows))
-			o.windows = window.Windows{}
-			require.NoError(t, gob.NewDecoder(&saved).Decode(&o.windows))
+			saved, err := o.windows.Save()
+			require.NoError(t, err)
+			o.windows, err = window.Open(saved)
+			require.NoError(t, err)
 		}
 		require.NoError(t, o.windows.Take(window.DefaultConfig(), cluster, batch, o))
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Windows turns the intake's batches into closed windows. Its zero value is
-// ready for use, and gob can write it.
+// ready for use.
 type Windows struct {
 	Inbox     Inbox
 	Watermark Watermark
@@ -45,6 +45,9 @@ func (w *Windows) Take(cfg Config, cluster topics.Cluster, batch topics.Batch, j
 			if err := judge.Closed(closed, tick.End); err != nil {
 				return err
 			}
+		}
+		if err := w.Queue.Err(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,0 +1,125 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"laggard/topics"
+	"laggard/topics/stored"
+)
+
+type storedDiagnoser struct {
+	Cluster topics.Cluster            `cbor:"1,keyasint"`
+	Hosts   map[string][]storedBucket `cbor:"2,keyasint"`
+	Open    map[string][]storedOpen   `cbor:"3,keyasint"`
+	Spent   map[string]storedCharge   `cbor:"4,keyasint"`
+	Judged  time.Time                 `cbor:"5,keyasint"`
+}
+
+type storedBucket struct {
+	End       int64            `cbor:"1,keyasint"`
+	Arrived   int64            `cbor:"2,keyasint"`
+	Sum       []float32        `cbor:"3,keyasint"` // by signal
+	Seconds   []uint8          `cbor:"4,keyasint"` // by signal
+	Last      int64            `cbor:"5,keyasint"`
+	Devices   []storedDevice   `cbor:"6,keyasint"`
+	Processes []topics.Process `cbor:"7,keyasint"`
+}
+
+type storedDevice struct {
+	Signal int    `cbor:"1,keyasint"`
+	Name   string `cbor:"2,keyasint"`
+}
+
+type storedOpen struct {
+	Told     topics.Incident          `cbor:"1,keyasint"`
+	Charge   storedCharge             `cbor:"2,keyasint"`
+	Evidence map[topics.Cause]float64 `cbor:"3,keyasint"`
+	Words    string                   `cbor:"4,keyasint"`
+	Blind    bool                     `cbor:"5,keyasint"`
+	Leading  int                      `cbor:"6,keyasint"`
+}
+
+type storedCharge struct {
+	State    topics.State `cbor:"1,keyasint"`
+	Score    float64      `cbor:"2,keyasint"`
+	Failures int          `cbor:"3,keyasint"`
+}
+
+// Save returns all that the diagnoser knows, for [Open].
+func (d *Diagnoser) Save() ([]byte, error) {
+	return stored.Marshal(storedDiagnoser{
+		Cluster: d.Cluster, Judged: d.Judged, Spent: eachValue(d.Spent, storeCharge),
+		Hosts: eachValue(d.Hosts, func(h *history) []storedBucket { return each(h.Buckets, storeBucket) }),
+		Open:  eachValue(d.Open, func(all []*open) []storedOpen { return each(all, storeOpen) }),
+	})
+}
+
+// Open returns a diagnoser that carries on from what [Diagnoser.Save] wrote.
+func Open(data []byte) (Diagnoser, error) {
+	var s storedDiagnoser
+	if err := stored.Unmarshal(data, &s); err != nil {
+		return Diagnoser{}, err
+	}
+	return s.working(), nil
+}
+
+func (s storedDiagnoser) working() Diagnoser {
+	return Diagnoser{
+		Cluster: s.Cluster, Judged: s.Judged, Spent: eachValue(s.Spent, storedCharge.working),
+		Hosts: eachValue(s.Hosts, func(all []storedBucket) *history { return &history{Buckets: each(all, storedBucket.working)} }),
+		Open:  eachValue(s.Open, func(all []storedOpen) []*open { return each(all, storedOpen.working) }),
+	}
+}
+
+func storeBucket(b bucket) storedBucket {
+	return storedBucket{
+		End: b.End, Arrived: b.Arrived, Sum: slices.Clone(b.Sum[:]), Seconds: slices.Clone(b.Seconds[:]), Last: b.Last, Processes: b.Processes,
+		Devices: each(b.Devices, func(d device) storedDevice { return storedDevice{Signal: int(d.Signal), Name: d.Name} }),
+	}
+}
+
+// working leaves out the signals that only a later release knows.
+func (s storedBucket) working() bucket {
+	b := bucket{End: s.End, Arrived: s.Arrived, Last: s.Last, Processes: s.Processes}
+	copy(b.Sum[:], s.Sum)
+	copy(b.Seconds[:], s.Seconds)
+	for _, d := range s.Devices {
+		if sig := signal(d.Signal); sig < signalCount {
+			b.Devices = append(b.Devices, device{Signal: sig, Name: d.Name})
+		}
+	}
+	return b
+}
+
+func storeOpen(o *open) storedOpen {
+	return storedOpen{Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Evidence, Words: o.Words, Blind: o.Blind, Leading: o.Leading}
+}
+
+func (s storedOpen) working() *open {
+	return &open{Told: s.Told, Charge: s.Charge.working(), Evidence: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading}
+}
+
+func storeCharge(c charge) storedCharge {
+	return storedCharge{State: c.State, Score: c.Score, Failures: c.Failures}
+}
+
+func (s storedCharge) working() charge {
+	return charge{State: s.State, Score: s.Score, Failures: s.Failures}
+}
+
+func each[From, To any](all []From, convert func(From) To) []To {
+	converted := make([]To, len(all))
+	for i := range all {
+		converted[i] = convert(all[i])
+	}
+	return converted
+}
+
+func eachValue[From, To any](all map[string]From, convert func(From) To) map[string]To {
+	converted := make(map[string]To, len(all))
+	for host, value := range all {
+		converted[host] = convert(value)
+	}
+	return converted
+}

@@ -1,0 +1,96 @@
+package processors
+
+import (
+	"cmp"
+	"time"
+
+	"laggard/processors/detect"
+	"laggard/processors/diagnose"
+	"laggard/processors/shell"
+	"laggard/processors/window"
+	"laggard/topics"
+	"laggard/topics/stored"
+)
+
+type storedDetection struct {
+	Windows   []byte    `cbor:"1,keyasint"`
+	Detector  []byte    `cbor:"2,keyasint"`
+	LastRound time.Time `cbor:"3,keyasint"`
+}
+
+type storedDiagnosis struct {
+	Diagnoser []byte         `cbor:"1,keyasint"`
+	Waiting   []topics.Round `cbor:"2,keyasint"`
+	Newest    time.Time      `cbor:"3,keyasint"`
+	Beat      time.Time      `cbor:"4,keyasint"`
+	Repeated  time.Time      `cbor:"5,keyasint"`
+}
+
+// The states in checkpoints of formats 1 and 2. gob goes by the names of fields,
+// so these are frozen. Those in a [window.Windows] are released, and so stay too.
+type (
+	gobDetection struct {
+		Windows   window.Windows
+		Detector  detect.Snapshot
+		LastRound time.Time
+	}
+	gobDiagnosis struct {
+		Diagnoser              diagnose.Gob
+		Waiting                []topics.Round
+		Newest, Beat, Repeated time.Time
+	}
+)
+
+func detectionCodec(rules detect.Config) shell.Codec[detectionState] {
+	return shell.Codec[detectionState]{
+		Save: saveDetection,
+		Open: func(data []byte) (detectionState, error) { return openDetection(rules, data) },
+		OpenGob: shell.FromGob(func(g gobDetection) (detectionState, error) {
+			return detectionState{Windows: g.Windows, Detector: detect.Restore(rules, g.Detector), LastRound: g.LastRound}, g.Windows.Queue.Check()
+		}),
+	}
+}
+
+func saveDetection(d detectionState) ([]byte, error) {
+	windows, windowsErr := d.Windows.Save()
+	detector, detectorErr := d.Detector.Save()
+	if err := cmp.Or(windowsErr, detectorErr); err != nil {
+		return nil, err
+	}
+	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound})
+}
+
+func openDetection(rules detect.Config, data []byte) (detectionState, error) {
+	var s storedDetection
+	if err := stored.Unmarshal(data, &s); err != nil {
+		return detectionState{}, err
+	}
+	windows, windowsErr := window.Open(s.Windows)
+	detector, detectorErr := detect.Open(rules, s.Detector)
+	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound}, cmp.Or(windowsErr, detectorErr)
+}
+
+var diagnosisCodec = shell.Codec[diagnosisState]{
+	Save: saveDiagnosis,
+	Open: openDiagnosis,
+	OpenGob: shell.FromGob(func(g gobDiagnosis) (diagnosisState, error) {
+		return diagnosisState{Diagnoser: g.Diagnoser.Diagnoser(), Waiting: g.Waiting, Newest: g.Newest, Beat: g.Beat, Repeated: g.Repeated}, nil
+	}),
+}
+
+func saveDiagnosis(d diagnosisState) ([]byte, error) {
+	diagnoser, err := d.Diagnoser.Save()
+	if err != nil {
+		return nil, err
+	}
+	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated})
+}
+
+func openDiagnosis(data []byte) (diagnosisState, error) {
+	var s storedDiagnosis
+	if err := stored.Unmarshal(data, &s); err != nil {
+		return diagnosisState{}, err
+	}
+	diagnoser, err := diagnose.Open(s.Diagnoser)
+	return diagnosisState{Diagnoser: diagnoser, Waiting: s.Waiting, Newest: s.Newest, Beat: s.Beat, Repeated: s.Repeated}, err
+}
