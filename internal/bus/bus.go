@@ -12,17 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/IBM/sarama"
-	"github.com/lovoo/goka"
 	"github.com/segmentio/kafka-go"
-
-	"laggard/topics"
 )
 
-const (
-	clientID       = "laggard"
-	requestTimeout = 10 * time.Second
-)
+// ClientID is Laggard's name in the brokers' logs and quotas.
+const ClientID = "laggard"
+
+const requestTimeout = 10 * time.Second
 
 // Bus is safe for concurrent use. It connects when it is first used.
 type Bus struct {
@@ -61,23 +57,6 @@ func (b *Bus) Close() {
 	b.security.kerberos.forget()
 }
 
-// Sarama returns fresh settings for goka: start at the oldest offset, lose and
-// repeat nothing on a retry, and take messages as large as a checkpoint.
-func (b *Bus) Sarama() *sarama.Config {
-	cfg := goka.DefaultConfig()
-	cfg.ClientID = clientID
-	cfg.Version = sarama.V2_3_0_0
-	cfg.Net.Proxy.Enable, cfg.Net.Proxy.Dialer = true, b.dialer(context.Background())
-	cfg.Net.MaxOpenRequests = 1
-	cfg.Metadata.Full = false
-	cfg.Metadata.AllowAutoTopicCreation = false
-	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
-	cfg.Producer.Idempotent = true
-	cfg.Producer.RequiredAcks = sarama.WaitForAll
-	cfg.Producer.MaxMessageBytes = topics.MaxCheckpointBytes
-	return cfg
-}
-
 // client asks only about its own topics, so that thousands of shippers do not
 // each keep downloading the layout of a whole shared cluster.
 type client struct {
@@ -88,7 +67,7 @@ type client struct {
 func (b *Bus) newClient(names ...string) client {
 	transport := &kafka.Transport{
 		Dial: b.security.dial, DialTimeout: requestTimeout,
-		ClientID: clientID, MetadataTopics: names, MetadataTTL: time.Minute,
+		ClientID: ClientID, MetadataTopics: names, MetadataTTL: time.Minute,
 	}
 	return client{&kafka.Client{Addr: kafka.TCP(b.cfg.Brokers...), Transport: transport, Timeout: requestTimeout}, transport}
 }
@@ -116,7 +95,7 @@ func (c client) partitions(ctx context.Context, topic string) ([]kafka.Partition
 	}
 	switch t := layout.Topics[0]; {
 	case errors.Is(t.Error, kafka.UnknownTopicOrPartition):
-		return nil, fmt.Errorf("topic %s does not exist yet: `laggard serve` creates it for its own cluster name", topic)
+		return nil, fmt.Errorf("topic %s %w: `laggard serve` creates it for its own cluster name", topic, ErrNoTopic)
 	case t.Error != nil:
 		return nil, fmt.Errorf("topic %s: %w", topic, t.Error)
 	case len(t.Partitions) == 0:

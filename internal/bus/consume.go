@@ -50,14 +50,18 @@ type Handler = func(context.Context, Fetch) error
 // handle ends it early.
 func (b *Bus) Consume(ctx context.Context, group string, topics []string, handle Handler) error {
 	b.Watch(group, topics...)
+	return b.consume(ctx, &member{bus: b, name: group, topics: topics, handle: handle})
+}
+
+func (b *Bus) consume(ctx context.Context, m *member) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	wire, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
 	context.AfterFunc(ctx, func() { time.AfterFunc(leaveTimeout, cut) })
 
-	m := &member{bus: b, name: group, topics: topics, handle: handle, fail: fail, dialer: b.dialer(wire)}
-	for ctx.Err() == nil && Retry(ctx, b.log, "join group "+group, func() error { return m.join(ctx) }) == nil {
+	m.fail, m.dialer = fail, b.dialer(wire)
+	for ctx.Err() == nil && Retry(ctx, b.log, "join group "+m.name, func() error { return m.join(ctx) }) == nil {
 		m.stay(ctx)
 	}
 	if err := context.Cause(ctx); errors.Is(err, ErrMisconfigured) {
@@ -72,6 +76,7 @@ type member struct {
 	name   string
 	topics []string
 	handle Handler
+	begin  func(note string, end int64) Stateful // in place of handle
 	fail   context.CancelCauseFunc
 	dialer boundDialer
 
@@ -91,7 +96,7 @@ func (m *member) join(ctx context.Context) (err error) {
 		ID: m.name, Brokers: m.bus.cfg.Brokers, Topics: m.topics,
 		StartOffset: kafka.FirstOffset, HeartbeatInterval: time.Second, SessionTimeout: sessionTimeout,
 		Dialer: &kafka.Dialer{
-			ClientID: clientID,
+			ClientID: ClientID,
 			DialFunc: func(_ context.Context, network, address string) (net.Conn, error) {
 				return m.dialer.Dial(network, address)
 			},
@@ -148,7 +153,7 @@ func (m *member) work(ctx context.Context, leave func()) {
 		for _, assigned := range assignments {
 			r := &reader{bus: m.bus, topic: topic, partition: assigned.ID, partitions: m.partitions[topic], offset: assigned.Offset}
 			workers.Go(func() {
-				if err := r.run(ctx, m.handle, handled); errors.Is(err, ErrMisconfigured) {
+				if err := m.read(ctx, r, handled, leave); errors.Is(err, ErrMisconfigured) {
 					m.fail(err)
 				}
 			})
@@ -162,12 +167,33 @@ func (m *member) work(ctx context.Context, leave func()) {
 		}
 	})
 	for sleep(ctx, commitEvery) {
-		_ = Retry(ctx, m.bus.log, "commit for group "+m.name, func() error { return handled.commit(m.generation) })
+		_ = Retry(ctx, m.bus.log, "commit for group "+m.name, func() error { return handled.commit(m.commit) })
 	}
 	workers.Wait()
-	if err := handled.commit(m.generation); err != nil {
+	if err := handled.commit(m.commit); err != nil {
 		m.bus.log.Warn("could not commit the last records, so they will be read again", "group", m.name, "error", err)
 	}
+}
+
+func (m *member) read(ctx context.Context, r *reader, handled *offsets, leave func()) error {
+	if m.begin != nil {
+		return m.resume(ctx, r, handled, leave)
+	}
+	return r.run(ctx, m.handle, handled)
+}
+
+func (m *member) commit(marks map[topicPartition]Bookmark) error {
+	if m.begin != nil {
+		return m.commitNotes(marks)
+	}
+	request := map[string]map[int]int64{}
+	for at, mark := range marks {
+		if request[at.topic] == nil {
+			request[at.topic] = map[int]int64{}
+		}
+		request[at.topic][at.partition] = mark.Offset
+	}
+	return m.generation.CommitOffsets(request)
 }
 
 // resized is false in an outage, which the readers report.

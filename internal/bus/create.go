@@ -102,11 +102,7 @@ func (c client) ready(ctx context.Context, spec topics.Spec) error {
 		return fmt.Errorf("%w: topic %s has %d partitions and must have 1: delete it, and it will be made anew",
 			ErrMisconfigured, spec.Name, len(partitions))
 	}
-	ids := make([]int, len(partitions))
-	for i, partition := range partitions {
-		ids[i] = partition.ID
-	}
-	_, err = c.bounds(ctx, spec.Name, ids...)
+	_, err = c.bounds(ctx, spec.Name, ids(partitions)...)
 	return err
 }
 

@@ -19,6 +19,7 @@ const (
 	fetchBytes = 128 << 10
 	// maxFetchBytes is the most that a broker takes in one request, by default.
 	maxFetchBytes = 100 << 20
+	fetchVersion  = 11 // Kafka 2.3's
 )
 
 // reader follows one partition. It makes its own fetches, because kafka-go gives
@@ -44,7 +45,7 @@ func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) erro
 		if err != nil {
 			return err
 		}
-		if handled.set(r.topic, r.partition, r.offset); rest > 0 {
+		if handled.set(r.topic, r.partition, Bookmark{Offset: r.offset}); rest > 0 {
 			sleep(ctx, rest)
 		}
 	}
@@ -116,13 +117,12 @@ func (r *reader) request(ctx context.Context) (*kmsg.FetchResponseTopicPartition
 			return nil, err
 		}
 	}
-	const version = 11 // Kafka 2.3's
 	part, request := kmsg.NewFetchRequestTopicPartition(), kmsg.NewPtrFetchRequest()
 	part.Partition, part.FetchOffset, part.PartitionMaxBytes = int32(r.partition), r.offset, fetchBytes
-	request.Version, request.MaxBytes = version, fetchBytes
+	request.Version, request.MaxBytes = fetchVersion, fetchBytes
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: r.topic, Partitions: []kmsg.FetchRequestTopicPartition{part}}}
 
-	answer := &kmsg.FetchResponse{Version: version}
+	answer := &kmsg.FetchResponse{Version: fetchVersion}
 	if err := r.leader.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return nil, err
 	}

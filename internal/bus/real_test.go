@@ -62,3 +62,8 @@ func TestRealKafkaTellsTheLag(t *testing.T) {
 	b, fresh := realKafka(t)
 	lagFollowsAStuckConsumer(t, b, fresh.Tasks())
 }
+
+func TestRealKafkaKeepsABookmarkAndItsNote(t *testing.T) {
+	b, fresh := realKafka(t)
+	resumesAtTheBookmark(t, b, fresh)
+}

@@ -87,6 +87,11 @@ func (c boundConn) Close() error {
 	return c.Conn.Close()
 }
 
+// Dial opens a connection to a broker, encrypted and logged in, for another Kafka library.
+func (b *Bus) Dial(network, address string) (net.Conn, error) {
+	return b.security.dial(context.Background(), network, address)
+}
+
 // Reach reports whether the broker at address takes this client's certificate and login.
 func (b *Bus) Reach(ctx context.Context, address string) error {
 	conn, err := b.security.dial(ctx, "tcp", address)

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
+	"laggard/internal/bus/forgoka"
 	"laggard/internal/secret"
 	"laggard/topics"
 )
@@ -105,7 +106,7 @@ func carries(t *testing.T, b *bus.Bus, c topics.Cluster) {
 	require.NoError(t, b.CreateTopics(t.Context(), c))
 	want := write(t, b, c.Detection(), 0, 50)
 
-	out, cfg, manager := goka.Stream(c.Verdicts()), b.Sarama(), goka.NewTopicManagerConfig()
+	out, cfg, manager := goka.Stream(c.Verdicts()), forgoka.Config(b), goka.NewTopicManagerConfig()
 	manager.NoCreate, cfg.Metadata.Full = true, true // as the processors have it
 	pass := func(ctx goka.Context, value any) {
 		ctx.SetValue(value)

@@ -22,6 +22,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"laggard/internal/bus"
+	"laggard/internal/bus/forgoka"
 	"laggard/internal/secret"
 )
 
@@ -62,7 +63,7 @@ func secured(t *testing.T, address string, encryption bus.TLS, login bus.SASL) *
 // refusedByBoth wants the same advice from kafka-go and from sarama.
 func refusedByBoth(t *testing.T, b *bus.Bus, want string) {
 	t.Helper()
-	cfg := b.Sarama()
+	cfg := forgoka.Config(b)
 	cfg.Metadata.Full, cfg.Metadata.Retry.Max = true, 0
 	_, bySarama := sarama.NewClient(b.Brokers(), cfg)
 	for _, err := range []error{b.Ping(t.Context(), tasks), bySarama} {

@@ -23,7 +23,7 @@ func ask(conn net.Conn, request kmsg.Request, answer kmsg.Response) error {
 
 // exchange makes a request of a version without tagged fields. The answer points into frame.
 func exchange(conn net.Conn, request kmsg.Request, answer kmsg.Response, frame *bytes.Buffer, limit int64) error {
-	if _, err := conn.Write(kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(nil, request, 0)); err != nil {
+	if _, err := conn.Write(kmsg.NewRequestFormatter(kmsg.FormatterClientID(ClientID)).AppendRequest(nil, request, 0)); err != nil {
 		return err
 	}
 	var size uint32

@@ -78,22 +78,19 @@ func (b *Bus) Progress(ctx context.Context, group, topic string) (_ Progress, er
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]int, len(partitions))
-	for i := range ids {
-		ids[i] = i
-	}
-	committed, err := c.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{topic: ids}})
+	all := ids(partitions)
+	committed, err := c.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{topic: all}})
 	if err != nil {
 		return nil, err
 	}
 	if committed.Error != nil && !errors.Is(committed.Error, kafka.GroupIdNotFound) {
 		return nil, committed.Error
 	}
-	bounds, err := c.bounds(ctx, topic, ids...)
+	bounds, err := c.bounds(ctx, topic, all...)
 	if err != nil {
 		return nil, err
 	}
-	progress := make(Progress, len(ids))
+	progress := make(Progress, len(all))
 	for _, p := range bounds {
 		progress[p.Partition].Next, progress[p.Partition].End = p.FirstOffset, p.LastOffset
 	}

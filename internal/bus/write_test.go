@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"laggard/internal/bus"
+	"laggard/internal/bus/forgoka"
 )
 
 // noise does not compress.
@@ -108,7 +109,7 @@ func TestKeysLandWhereGokaPutsThem(t *testing.T) {
 			assert.Equal(t, int(want), f.Partition)
 		}
 	}
-	assert.NoError(t, b.Sarama().Validate())
+	assert.NoError(t, forgoka.Config(b).Validate())
 }
 
 func TestTheBrokersClockIsKnownOnlyFromItsStamp(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 	"github.com/lovoo/goka/storage"
 
 	"laggard/internal/bus"
+	"laggard/internal/bus/forgoka"
 	"laggard/topics"
 )
 
@@ -63,7 +64,7 @@ func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, log *slog.Log
 	for _, topic := range p.Outputs {
 		edges = append(edges, goka.Output(goka.Stream(topic), new(codec.Bytes)))
 	}
-	config := b.Sarama()
+	config := forgoka.Config(b)
 	// Steps wait for their output, so it must not wait for company.
 	config.Producer.Flush.Frequency, config.Producer.Flush.Bytes = 0, 0
 	config.Metadata.Full = true // goka's topic manager finds no broker without it

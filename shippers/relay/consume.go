@@ -1,12 +1,9 @@
 package relay
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"strconv"
-	"time"
-
-	"github.com/IBM/sarama"
 
 	"laggard/internal/bus"
 	"laggard/shippers/publish"
@@ -17,117 +14,71 @@ import (
 //
 // Parsers cannot be saved, so the committed offset is held back to the first
 // line of the oldest running log, and whoever takes over reads from there. The
-// commit's metadata says how far the output has been published, so that the
-// second reading is silent. [bus.Bus.Consume] can do neither, hence sarama.
+// commit's note says how far the output has been published, so that the
+// second reading is silent.
 type consumer struct {
 	bus       *bus.Bus
 	publisher publish.Publisher
 	fresh     func() *assembler
 	metrics   *metrics
 	warning   occasional
-
-	client    sarama.Client
-	published map[int32]int64 // by partition, at the start of the session
 }
-
-func (c *consumer) topic() string { return c.publisher.Cluster.Relay() }
 
 func (c *consumer) run(ctx context.Context) error {
-	for ctx.Err() == nil {
-		err := bus.Retry(ctx, c.publisher.Log, "read "+c.topic(), func() error { return c.session(ctx) })
-		if errors.Is(err, bus.ErrMisconfigured) {
+	topic := c.publisher.Cluster.Relay()
+	return c.bus.Resume(ctx, topic, topic, func(note string, end int64) bus.Stateful {
+		published, _ := strconv.ParseInt(note, 10, 64) // without it, all is sent again
+		if published > end {
+			published = 0 // the topic was made anew
+		}
+		return &turn{consumer: c, assembler: c.fresh(), published: published}
+	})
+}
+
+// A turn is one instance's time as the assembler.
+type turn struct {
+	*consumer
+	assembler *assembler
+	next      int64 // the offset after the last batch read
+	published int64 // the offset after the last batch whose output is out
+	mark      bus.Bookmark
+	watching  bool // for the turn's end
+}
+
+func (t *turn) Bookmark() (bus.Bookmark, bool) { return t.mark, t.mark.Note != "" }
+
+func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
+	if !t.watching {
+		t.watching = true
+		context.AfterFunc(ctx, func() { t.metrics.holding(0, 0) })
+	}
+	for _, m := range f.Messages {
+		if m.Offset < t.next { // the topic was made anew
+			t.assembler, t.published = t.fresh(), 0
+		}
+		t.next = m.Offset + 1
+		b, unreadable := decodeBatch(bytes.Clone(m.Value)) // the assembler keeps lines
+		var out output
+		if unreadable == nil {
+			out = t.assembler.add(b, m.Offset)
+		}
+		if m.Offset < t.published {
+			continue
+		}
+		if err := t.publish(ctx, out, f, m, unreadable); err != nil {
 			return err
 		}
+		t.metrics.holding(t.assembler.running(), t.assembler.heldBytes)
+		t.mark = bus.Bookmark{Offset: t.assembler.resumeAt(t.next), Note: strconv.FormatInt(t.next, 10)}
 	}
 	return nil
 }
 
-// session is a member of the group until an error or the end of ctx.
-func (c *consumer) session(ctx context.Context) error {
-	cfg := c.bus.Sarama()
-	cfg.Consumer.Return.Errors = false
-	cfg.Consumer.Group.Rebalance.Strategy = nil // goka's choice would override the next line
-	cfg.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{sarama.NewBalanceStrategyRange()}
-	cfg.Consumer.Group.Heartbeat.Interval = time.Second
-	cfg.Consumer.Group.Session.Timeout = 6 * time.Second // the least that brokers allow
-	cfg.ChannelBufferSize = 16                           // a message is a whole batch
-	var err error
-	if c.client, err = sarama.NewClient(c.bus.Brokers(), cfg); err != nil {
-		return err
-	}
-	defer c.client.Close()
-	group, err := sarama.NewConsumerGroupFromClient(c.topic(), c.client)
-	if err != nil {
-		return err
-	}
-	defer group.Close()
-	for err == nil && ctx.Err() == nil {
-		err = group.Consume(ctx, []string{c.topic()}, c)
-	}
-	return err
-}
-
-// Setup reads the metadata of the last commit, which sarama does not hand over.
-func (c *consumer) Setup(session sarama.ConsumerGroupSession) error {
-	if len(session.Claims()[c.topic()]) == 0 {
-		return nil
-	}
-	coordinator, err := c.client.Coordinator(c.topic())
-	if err != nil {
-		return err
-	}
-	commits, err := coordinator.FetchOffset(sarama.NewOffsetFetchRequest(c.client.Config().Version, c.topic(), session.Claims()))
-	if err != nil {
-		return err
-	}
-	c.published = map[int32]int64{}
-	for partition, commit := range commits.Blocks[c.topic()] {
-		c.published[partition], _ = strconv.ParseInt(commit.Metadata, 10, 64) // without it, all is sent again
-	}
-	return nil
-}
-
-func (c *consumer) Cleanup(sarama.ConsumerGroupSession) error { return nil }
-
-func (c *consumer) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
-	a, published := c.fresh(), c.published[claim.Partition()]
-	defer c.metrics.holding(0, 0)
-	for {
-		select {
-		case <-session.Context().Done():
-			return nil
-		case m, ok := <-claim.Messages():
-			if !ok {
-				return nil
-			}
-			if published > claim.HighWaterMarkOffset() {
-				published = 0 // the topic was made anew
-			}
-			b, unreadable := decodeBatch(m.Value)
-			var out output
-			if unreadable == nil {
-				out = a.add(b, m.Offset)
-			}
-			if m.Offset < published {
-				continue
-			}
-			if err := c.publish(session.Context(), out, m, unreadable); err != nil {
-				return err
-			}
-			c.metrics.holding(a.running(), a.heldBytes)
-			// One of the two takes effect: MarkOffset only moves on, and ResetOffset only stays or goes back.
-			resume, done := a.resumeAt(m.Offset+1), strconv.FormatInt(m.Offset+1, 10)
-			session.MarkOffset(m.Topic, m.Partition, resume, done)
-			session.ResetOffset(m.Topic, m.Partition, resume, done)
-		}
-	}
-}
-
-func (c *consumer) publish(ctx context.Context, out output, m *sarama.ConsumerMessage, unreadable error) error {
+func (c *consumer) publish(ctx context.Context, out output, f bus.Fetch, m bus.Received, unreadable error) error {
 	if unreadable != nil {
 		c.metrics.deadLetters.Inc()
 		letter := topics.DeadLetter{
-			Topic: m.Topic, Partition: int(m.Partition), Offset: m.Offset, Value: m.Value,
+			Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Value: m.Value,
 			Reason: "not a batch of the relay's, which alone may write to this topic: " + unreadable.Error(),
 		}
 		return bus.Retry(ctx, c.publisher.Log, "write a dead letter", func() error { return setAside(ctx, c.bus, c.publisher.Cluster, letter) })

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/IBM/sarama"
 )
 
 const brokers subject = "brokers"
@@ -20,28 +18,18 @@ func (v Visit) kafka(ctx context.Context) []Finding {
 	if len(up) == 0 {
 		return findings
 	}
-	cfg := v.Bus.Sarama()
-	cfg.Metadata.Full, cfg.Metadata.Retry.Max, cfg.Consumer.Return.Errors = true, 0, true
-	client, err := sarama.NewClient(up, cfg)
+	advertised, err := v.Bus.Advertised(ctx, v.Config.Cluster.Tasks())
 	if err != nil {
 		return append(findings, brokers.found(Fault, "%v", err).mend("Laggard needs Kafka 2.3 or later"))
 	}
-	defer client.Close()
-
-	var others []string
-	for _, broker := range client.Brokers() {
-		if !slices.Contains(listed, broker.Addr()) {
-			others = append(others, broker.Addr())
-		}
-	}
-	slices.Sort(others)
+	others := slices.DeleteFunc(slices.Clone(advertised), func(address string) bool { return slices.Contains(listed, address) })
 	_, failures := v.reach(ctx, others, "the cluster gives this address to its clients: open the way to it, or correct the broker's advertised.listeners")
 	if findings = append(findings, failures...); len(failures) > 0 {
 		return findings
 	}
-	findings = append(findings, brokers.found(OK, "%s: %d in the cluster, %s", strings.Join(up, ", "), len(client.Brokers()), v.protection()))
-	findings = append(findings, v.topics(client)...)
-	return append(findings, v.againstKafka(ctx, client))
+	findings = append(findings, brokers.found(OK, "%s: %d in the cluster, %s", strings.Join(up, ", "), len(advertised), v.protection()))
+	findings = append(findings, v.topics(ctx)...)
+	return append(findings, v.againstKafka(ctx))
 }
 
 // reach returns the addresses that let us in, and a fault for each of the others.

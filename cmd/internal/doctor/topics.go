@@ -2,39 +2,35 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/IBM/sarama"
-
+	"laggard/internal/bus"
 	"laggard/topics"
 )
 
 const topic subject = "topics"
 
-func (v Visit) topics(client sarama.Client) (findings []Finding) {
+func (v Visit) topics(ctx context.Context) (findings []Finding) {
 	cluster := v.Config.Cluster
 	specs := cluster.Specs()
 	if !v.Server {
 		specs = slices.DeleteFunc(specs, func(s topics.Spec) bool { return s.Name != cluster.Tasks() && s.Name != cluster.Samples() })
 	}
-	admin, err := sarama.NewClusterAdminFromClient(client) // it closes with the client
-	if err != nil {
-		return []Finding{topic.found(Fault, "%v", err).mend("see to Kafka's controller")}
-	}
 	var missing, denied []string
 	for _, spec := range specs {
-		switch found, err := describe(client, admin, spec.Name); {
-		case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
+		switch found, err := v.Bus.Describe(ctx, spec.Name); {
+		case errors.Is(err, bus.ErrNoTopic):
 			missing = append(missing, spec.Name)
-		case errors.Is(err, sarama.ErrTopicAuthorizationFailed):
+		case errors.Is(err, bus.ErrDenied):
 			denied = append(denied, spec.Name)
 		case err != nil:
-			findings = append(findings, topic.found(Fault, "%s: %v", spec.Name, err).mend("see to the broker that holds it"))
+			findings = append(findings, topic.found(Fault, "%v", err).mend("see to the broker that holds it"))
 		default:
-			findings = append(findings, found.compare(spec, v.Config.Kafka.Partitions)...)
+			findings = append(findings, compare(found, spec, v.Config.Kafka.Partitions)...)
 		}
 	}
 	if len(missing) > 0 {
@@ -57,42 +53,19 @@ func some(names []string) string {
 	return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
 }
 
-// description is a topic as Kafka has it.
-type description struct {
-	partitions, led int
-	settings        map[string]string // empty if this user may not see them
-}
-
-func describe(client sarama.Client, admin sarama.ClusterAdmin, name string) (description, error) {
-	all, err := client.Partitions(name)
-	if err != nil {
-		return description{}, err
-	}
-	led, _ := client.WritablePartitions(name) // it fails if there are none
-	d := description{len(all), len(led), map[string]string{}}
-	entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: name})
-	if refusal, ok := errors.AsType[*sarama.DescribeConfigError](err); ok && errors.Is(refusal.Err, sarama.ErrTopicAuthorizationFailed) {
-		return d, nil
-	}
-	for _, entry := range entries {
-		d.settings[entry.Name] = entry.Value
-	}
-	return d, err
-}
-
-func (d description) compare(spec topics.Spec, partitions int) (findings []Finding) {
+func compare(d bus.Description, spec topics.Spec, partitions int) (findings []Finding) {
 	switch {
-	case spec.Single && d.partitions != 1:
-		findings = append(findings, topic.found(Fault, "%s has %d partitions, and needs the one order of 1", spec.Name, d.partitions).
+	case spec.Single && d.Partitions != 1:
+		findings = append(findings, topic.found(Fault, "%s has %d partitions, and needs the one order of 1", spec.Name, d.Partitions).
 			mend("stop the servers, delete the topic, and run `laggard setup`"))
-	case !spec.Single && d.partitions < partitions:
-		findings = append(findings, topic.found(Warning, "%s has %d partitions, not the %d of kafka.partitions", spec.Name, d.partitions, partitions).
+	case !spec.Single && d.Partitions < partitions:
+		findings = append(findings, topic.found(Warning, "%s has %d partitions, not the %d of kafka.partitions", spec.Name, d.Partitions, partitions).
 			mend("lower the setting, or run: kafka-topics.sh --bootstrap-server BROKER --alter --topic %s --partitions %d", spec.Name, partitions))
 	}
-	if d.led < d.partitions {
-		findings = append(findings, topic.found(Fault, "%s has %d partitions with no leader", spec.Name, d.partitions-d.led).mend("start the brokers that hold them"))
+	if d.Leaderless > 0 {
+		findings = append(findings, topic.found(Fault, "%s has %d partitions with no leader", spec.Name, d.Leaderless).mend("start the brokers that hold them"))
 	}
-	if len(d.settings) == 0 {
+	if len(d.Settings) == 0 {
 		return append(findings, topic.found(Skipped, "%s exists, but this user may not see its settings", spec.Name))
 	}
 	for _, rule := range []struct {
@@ -103,7 +76,7 @@ func (d description) compare(spec topics.Spec, partitions int) (findings []Findi
 		{"cleanup.policy", "delete", "records that are needed will be dropped", strings.EqualFold},
 		{"max.message.bytes", "", "a large cluster's records will not fit", atLeast},
 	} {
-		if got, want := d.settings[rule.name], cmp.Or(spec.Settings[rule.name], rule.otherwise); want != "" && !rule.holds(got, want) {
+		if got, want := d.Settings[rule.name], cmp.Or(spec.Settings[rule.name], rule.otherwise); want != "" && !rule.holds(got, want) {
 			findings = append(findings, topic.found(Fault, "%s has %s=%s, so %s", spec.Name, rule.name, got, rule.harm).
 				mend("run: kafka-configs.sh --bootstrap-server BROKER --alter --topic %s --add-config %s=%s", spec.Name, rule.name, want))
 		}

@@ -1,0 +1,28 @@
+// Package forgoka gives goka the bus's connections. It stands apart from the bus
+// so that a shipper links neither goka nor sarama.
+package forgoka
+
+import (
+	"github.com/IBM/sarama"
+	"github.com/lovoo/goka"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+// Config returns fresh settings: start at the oldest offset, lose and repeat
+// nothing on a retry, and take messages as large as a checkpoint.
+func Config(b *bus.Bus) *sarama.Config {
+	cfg := goka.DefaultConfig()
+	cfg.ClientID = bus.ClientID
+	cfg.Version = sarama.V2_3_0_0
+	cfg.Net.Proxy.Enable, cfg.Net.Proxy.Dialer = true, b
+	cfg.Net.MaxOpenRequests = 1
+	cfg.Metadata.Full = false
+	cfg.Metadata.AllowAutoTopicCreation = false
+	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
+	cfg.Producer.Idempotent = true
+	cfg.Producer.RequiredAcks = sarama.WaitForAll
+	cfg.Producer.MaxMessageBytes = topics.MaxCheckpointBytes
+	return cfg
+}
