@@ -2,12 +2,12 @@ VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unve
 # One set of flags for building, testing and linting, so that they share a cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
-BUILD := go build -ldflags '-s -w -X laggard/cmd/internal/cli.version=$(VERSION)'
+BUILD := go build -ldflags '-s -w -X laggard/cmd/internal/program.version=$(VERSION)'
 
 .PHONY: build demo test test-real lint eval lab chaos bench dist clean
 
-build: ## the static binary, bin/laggard
-	$(BUILD) -o bin/laggard ./cmd/laggard
+build: ## the static binaries, bin/laggard and bin/laggard-shipper
+	$(BUILD) -o bin/ ./cmd/laggard ./cmd/laggard-shipper
 
 demo: build ## a real recording through the whole pipeline
 	bin/laggard demo

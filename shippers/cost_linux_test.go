@@ -38,8 +38,8 @@ const (
 // writes a recorded log at its own pace and Prometheus scrapes. The share of
 // samples that name culprits shows whether the machine was under pressure.
 func BenchmarkShipperCost(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "laggard")
-	build := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "laggard/cmd/laggard")
+	binary := filepath.Join(b.TempDir(), "laggard-shipper")
+	build := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "laggard/cmd/laggard-shipper")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	said, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", said)
@@ -146,7 +146,7 @@ func measure(b *testing.B, binary, logDir string) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(b, err)
 	require.NoError(b, free.Close())
-	pid := start(b, binary, "ship", "--brokers", kafka.Addr(), "--log-dirs", logDir, "--state-dir", b.TempDir(),
+	pid := start(b, binary, "--brokers", kafka.Addr(), "--log-dirs", logDir, "--state-dir", b.TempDir(),
 		"--host", "worker", "--zone", "UTC", "--set", "shipper.listen="+free.Addr().String())
 
 	time.Sleep(warmUp)

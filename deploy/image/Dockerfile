@@ -9,7 +9,7 @@ RUN make build VERSION="$VERSION"
 
 # Alpine brings the public certificate authorities, and wget for a health check.
 FROM alpine:3.22
-COPY --from=build /src/bin/laggard /usr/local/bin/laggard
+COPY --from=build /src/bin/laggard /src/bin/laggard-shipper /usr/local/bin/
 USER 65532:65532
 EXPOSE 9480
 ENTRYPOINT ["laggard"]

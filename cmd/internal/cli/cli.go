@@ -13,8 +13,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"laggard/cmd/internal/config"
+	"laggard/cmd/internal/program"
 	"laggard/cmd/internal/server"
-	"laggard/cmd/internal/terminal"
+	"laggard/cmd/internal/settings"
 )
 
 // Process is what a command has of the operating system.
@@ -25,10 +26,7 @@ type Process struct {
 }
 
 type commandLine struct {
-	Config  string   `short:"c" placeholder:"FILE" env:"LAGGARD_CONFIG" help:"YAML settings. LAGGARD_SECTION_KEY variables override them, and flags override both."`
-	Set     []string `sep:"none" placeholder:"SECTION.KEY=VALUE" help:"Override one setting, such as windows.longest_wait=2m. May be repeated."`
-	Cluster string   `placeholder:"NAME" help:"The Hadoop cluster's name, which is part of its topics' and indices' names."`
-	Brokers []string `placeholder:"HOST:PORT" help:"Kafka's brokers."`
+	settings.Flags
 
 	PrintVersion kong.VersionFlag `name:"version" help:"Print the version."`
 
@@ -56,22 +54,21 @@ type overrider interface{ override(*config.Config) }
 // checker is a command that can tell, before it runs, that its flags cannot work.
 type checker interface{ check(config.Config) error }
 
-// Exit codes.
 const (
-	exitFailed = 1
-	exitUsage  = 2
-	exitSignal = 130
+	name = "laggard"
+
+	exitFailed, exitUsage, exitSignal = program.ExitFailed, program.ExitUsage, program.ExitSignal
 )
 
 // Run runs one command, and returns its exit code.
 func Run(ctx context.Context, args []string, p Process) int {
 	var line commandLine
 	helped := false
-	parser := kong.Must(&line, kong.Name("laggard"),
+	parser := kong.Must(&line, kong.Name(name),
 		kong.Description("Laggard names the slow nodes of a Hadoop cluster, and what slows them."),
 		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.Vars{"roles": strings.Join(server.Roles(), ", "), "version": versionLine()},
+		kong.Vars{"roles": strings.Join(server.Roles(), ", "), "version": program.Version(name)},
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -86,9 +83,7 @@ func Run(ctx context.Context, args []string, p Process) int {
 	}
 	cfg, err := line.load(p.Environ, parsed)
 	log := cfg.Log.Logger(p.Stderr)
-	for _, name := range config.UnknownVariables(p.Environ) {
-		log.Warn("this variable is no setting, and is ignored: see docs/configuration.md", "name", name)
-	}
+	settings.WarnOf(log, config.UnknownVariables(p.Environ))
 	if err != nil {
 		p.complain(err)
 		return exitUsage
@@ -110,10 +105,7 @@ func (l *commandLine) load(environ []string, parsed *kong.Context) (config.Confi
 	if err != nil {
 		return cfg, err
 	}
-	setIfGiven(&cfg.Cluster, l.Cluster)
-	if len(l.Brokers) > 0 {
-		cfg.Kafka.Brokers = l.Brokers
-	}
+	l.Override(&cfg.Cluster, &cfg.Kafka)
 	selected := parsed.Selected().Target.Addr().Interface()
 	if command, ok := selected.(overrider); ok {
 		command.override(&cfg)
@@ -133,8 +125,4 @@ func setIfGiven[S ~string](setting *S, flag string) {
 	}
 }
 
-func (p Process) complain(err error) {
-	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(p.Stderr, "laggard:", terminal.Safe(strings.TrimSpace(line)))
-	}
-}
+func (p Process) complain(err error) { program.Complain(p.Stderr, name, err) }

@@ -3,7 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"laggard/cmd/internal/config"
 	"laggard/cmd/internal/server"
@@ -29,8 +30,9 @@ func (c *serveCommand) check(cfg config.Config) error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, s *session) error {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		go server.Economise(ctx)
+	// It heeds GOMEMLIMIT, and else takes nine tenths of the cgroup's limit.
+	if _, err := memlimit.Set(); err != nil {
+		s.log.Warn("cannot follow the cgroup's memory limit: set GOMEMLIMIT", "error", err)
 	}
 	if len(s.cfg.Kafka.Brokers) == 0 {
 		embedded, err := broker.Start(s.cfg.Embedded)

@@ -2,19 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"runtime"
+
+	"laggard/cmd/internal/program"
 )
-
-// version is set by the Makefile.
-var version = "unversioned"
-
-func versionLine() string {
-	return fmt.Sprintf("laggard %s (%s %s/%s)", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-}
 
 type versionCommand struct{}
 
 func (versionCommand) Run(s *session) error {
-	_, err := fmt.Fprintln(s.Stdout, versionLine())
+	_, err := fmt.Fprintln(s.Stdout, program.Version(name))
 	return err
 }

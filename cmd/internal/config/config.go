@@ -3,9 +3,8 @@ package config
 
 import (
 	"errors"
-	"fmt"
-	"log/slog"
 
+	"laggard/cmd/internal/settings"
 	"laggard/internal/broker"
 	"laggard/internal/bus"
 	"laggard/internal/inventory"
@@ -25,7 +24,7 @@ import (
 // Config is all that can be set. One file serves every command on every host.
 type Config struct {
 	Cluster       topics.Cluster           `yaml:"cluster"`
-	Log           Log                      `yaml:"log" envPrefix:"LOG_"`
+	Log           settings.Log             `yaml:"log" envPrefix:"LOG_"`
 	Kafka         bus.Config               `yaml:"kafka" envPrefix:"KAFKA_"`
 	Embedded      broker.Config            `yaml:"embedded" envPrefix:"EMBEDDED_"`
 	Shipper       shippers.Config          `yaml:"shipper" envPrefix:"SHIPPER_"`
@@ -45,8 +44,8 @@ type Config struct {
 // Default returns the settings that hold where nothing is said.
 func Default() Config {
 	return Config{
-		Cluster:       "default",
-		Log:           Log{Level: slog.LevelInfo, Format: "text"},
+		Cluster:       settings.DefaultCluster,
+		Log:           settings.DefaultLog(),
 		Kafka:         bus.DefaultConfig(),
 		Embedded:      broker.Config{Listen: "127.0.0.1:9092"},
 		Shipper:       shippers.DefaultConfig(),
@@ -63,28 +62,32 @@ func Default() Config {
 	}
 }
 
+// Load reads the settings over the defaults, as [settings.Load] tells.
+func Load(path string, environ, assignments []string) (Config, error) {
+	c := Default()
+	err := settings.Load(&c, path, environ, assignments)
+	return c, err
+}
+
+// UnknownVariables lists the names that begin with LAGGARD_ and that nothing reads.
+func UnknownVariables(environ []string) []string { return settings.UnknownVariables[Config](environ) }
+
 // Validate reports every section that cannot work, by its name.
 func (c Config) Validate() error {
-	in := func(section string, err error) error {
-		if err != nil {
-			return fmt.Errorf("%s: %w", section, err)
-		}
-		return nil
-	}
 	return errors.Join(
 		c.Cluster.Validate(),
-		in("log", c.Log.Validate()),
-		in("kafka", c.Kafka.Validate()),
-		in("shipper", c.Shipper.Validate()),
-		in("windows", c.Windows.Validate()),
-		in("detection", c.Detection.Validate()),
-		in("diagnosis", c.Diagnosis.Validate()),
-		in("elasticsearch", c.Elasticsearch.Validate()),
-		in("relay", c.Relay.Validate()),
-		in("http", c.HTTP.Validate()),
-		in("page", c.Page.Validate()),
-		in("kibana", c.Kibana.Validate()),
-		in("alertmanager", c.Alertmanager.Validate()),
-		in("webhook", c.Webhook.Validate()),
+		settings.In("log", c.Log.Validate()),
+		settings.In("kafka", c.Kafka.Validate()),
+		settings.In("shipper", c.Shipper.Validate()),
+		settings.In("windows", c.Windows.Validate()),
+		settings.In("detection", c.Detection.Validate()),
+		settings.In("diagnosis", c.Diagnosis.Validate()),
+		settings.In("elasticsearch", c.Elasticsearch.Validate()),
+		settings.In("relay", c.Relay.Validate()),
+		settings.In("http", c.HTTP.Validate()),
+		settings.In("page", c.Page.Validate()),
+		settings.In("kibana", c.Kibana.Validate()),
+		settings.In("alertmanager", c.Alertmanager.Validate()),
+		settings.In("webhook", c.Webhook.Validate()),
 	)
 }

@@ -67,7 +67,7 @@ func TestAMistakeIsNamedAndASecretIsNot(t *testing.T) {
 		"log: {level: hunter2}":                "write debug, info, warn or error",
 		"cluster: Prod-East":                   "use 1 to 64 lower-case letters",
 		"detection: {min_slowdown: 1}":         "detection: min_slowdown 1: use 1.2 or more",
-		strings.Repeat("#", maxFileBytes+1):    "it is over 4 MiB",
+		strings.Repeat("#", 4<<20+1):           "it is over 4 MiB",
 	} {
 		_, err := load(t, text, nil)
 		require.ErrorContains(t, err, want)
@@ -77,10 +77,10 @@ func TestAMistakeIsNamedAndASecretIsNot(t *testing.T) {
 
 func TestABadVariableIsNamedAndItsValueIsNot(t *testing.T) {
 	for name, want := range map[string]string{
-		"LAGGARD_WINDOWS_GRACE":          wantTime,
+		"LAGGARD_WINDOWS_GRACE":          "write a time with its unit, such as 90s, 5m or 720h",
 		"LAGGARD_KAFKA_PARTITIONS":       "write a whole number",
-		"LAGGARD_DETECTION_MIN_SLOWDOWN": wantNumber,
-		"LAGGARD_KAFKA_TLS_ENABLED":      wantBool,
+		"LAGGARD_DETECTION_MIN_SLOWDOWN": "write a number, such as 6 or 1.5",
+		"LAGGARD_KAFKA_TLS_ENABLED":      "write true or false",
 		"LAGGARD_LOG_LEVEL":              "write debug, info, warn or error",
 		"LAGGARD_KAFKA":                  "it names a section: add one of the keys in docs/configuration.md",
 	} {
@@ -98,15 +98,15 @@ func TestOnlyVariablesThatNothingReadsAreUnknown(t *testing.T) {
 	}))
 }
 
-// settings lists the keys of a section.
-func settings(prefix string, t reflect.Type) (keys []string) {
+// keysOf lists the keys of a section.
+func keysOf(prefix string, t reflect.Type) (keys []string) {
 	for field := range t.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
 		case !field.IsExported() || name == "-":
 		case name == "":
-			keys = append(keys, settings(prefix, field.Type)...)
+			keys = append(keys, keysOf(prefix, field.Type)...)
 		case field.Type.Kind() == reflect.Struct:
-			keys = append(keys, settings(prefix+name+".", field.Type)...)
+			keys = append(keys, keysOf(prefix+name+".", field.Type)...)
 		default:
 			keys = append(keys, prefix+name)
 		}
@@ -117,7 +117,7 @@ func settings(prefix string, t reflect.Type) (keys []string) {
 func TestEverySettingIsInTheManualAndHasItsVariable(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/configuration.md")
 	require.NoError(t, err)
-	for _, key := range settings("", reflect.TypeFor[Config]()) {
+	for _, key := range keysOf("", reflect.TypeFor[Config]()) {
 		if !strings.Contains(string(manual), "`"+key+"`") {
 			t.Errorf("docs/configuration.md lacks %s", key)
 		}

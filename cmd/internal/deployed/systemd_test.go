@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,7 +62,7 @@ func TestSystemdTakesTheUnits(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "laggard-shipper.service.d"), 0o700))
 	for name, folder := range map[string]string{"laggard-server.service": "", "laggard-shipper.service": "", "process-io.conf": "laggard-shipper.service.d"} {
-		text := strings.ReplaceAll(read(t, name), "/usr/local/bin/laggard", "/bin/true") // it must exist
+		text := regexp.MustCompile(`/usr/local/bin/laggard\S*`).ReplaceAllString(read(t, name), "/bin/true") // it must exist
 		require.NoError(t, os.WriteFile(filepath.Join(dir, folder, name), []byte(text), 0o600))
 	}
 	output, err := exec.Command("systemd-analyze", "verify", dir+"/laggard-server.service", dir+"/laggard-shipper.service").CombinedOutput()

@@ -1,4 +1,4 @@
-package config
+package settings
 
 import (
 	"errors"
@@ -18,7 +18,7 @@ const variablePrefix = "LAGGARD_"
 
 // readEnvironment takes one variable at a time, since the library's errors name
 // only a Go field, and quote the value.
-func (c *Config) readEnvironment(environ []string) error {
+func readEnvironment[C any](c *C, environ []string) error {
 	values := ours(environ)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if err := env.ParseWithOptions(c, options(map[string]string{name: values[name]})); err != nil {
@@ -64,10 +64,10 @@ var (
 	serviceAddress = regexp.MustCompile(`^(tcp|udp|sctp)://`)
 )
 
-// UnknownVariables lists the names that begin with LAGGARD_ and that nothing reads.
-func UnknownVariables(environ []string) []string {
+// UnknownVariables lists the names that begin with LAGGARD_ and that nothing in a C reads.
+func UnknownVariables[C any](environ []string) []string {
 	values := ours(environ)
-	settings, _ := env.GetFieldParamsWithOptions(&Config{}, options(map[string]string{})) // it fails only on a bad struct tag
+	settings, _ := env.GetFieldParamsWithOptions(new(C), options(map[string]string{})) // it fails only on a bad struct tag
 	for _, setting := range settings {
 		delete(values, setting.Key)
 	}
@@ -76,4 +76,11 @@ func UnknownVariables(environ []string) []string {
 			strings.HasSuffix(name, "_PORT") && serviceAddress.MatchString(value)
 	})
 	return slices.Sorted(maps.Keys(values))
+}
+
+// WarnOf logs the names of unknown variables, and never their values.
+func WarnOf(log *slog.Logger, unknown []string) {
+	for _, name := range unknown {
+		log.Warn("this variable is no setting, and is ignored: see docs/configuration.md", "name", name)
+	}
 }

@@ -1,4 +1,5 @@
-package config
+// Package settings reads a strict YAML document, the environment and flags into a binary's config.
+package settings
 
 import (
 	"bytes"
@@ -16,32 +17,39 @@ import (
 // maxFileBytes is far above any real config, and stops a log given by mistake.
 const maxFileBytes = 4 << 20
 
-// Load reads the settings. Each of these overrides the one before: the
-// defaults, the file if there is one, the environment, and the assignments,
-// which read "section.key=value". The caller validates, after its own changes.
-func Load(path string, environ, assignments []string) (Config, error) {
-	c := Default()
+// Load reads settings over the defaults in c. Each of these overrides the one before: the
+// file if there is one, the environment, and the assignments, which read "section.key=value".
+// The caller validates, after its own changes.
+func Load[C any](c *C, path string, environ, assignments []string) error {
 	if path != "" {
-		if err := c.readFile(path); err != nil {
-			return c, fmt.Errorf("config %s: %w", path, err)
+		if err := readFile(c, path); err != nil {
+			return fmt.Errorf("config %s: %w", path, err)
 		}
 	}
-	if err := c.readEnvironment(environ); err != nil {
-		return c, err
+	if err := readEnvironment(c, environ); err != nil {
+		return err
 	}
 	for _, assignment := range assignments {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
-			return c, fmt.Errorf("--set %q: write section.key=value", assignment)
+			return fmt.Errorf("--set %q: write section.key=value", assignment)
 		}
-		if err := c.assign(key, value); err != nil {
-			return c, fmt.Errorf("--set %s: %w", key, err)
+		if err := assign(c, key, value); err != nil {
+			return fmt.Errorf("--set %s: %w", key, err)
 		}
 	}
-	return c, nil
+	return nil
 }
 
-func (c *Config) readFile(path string) error {
+// In names the section that a mistake is in.
+func In(section string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", section, err)
+	}
+	return nil
+}
+
+func readFile[C any](c *C, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return errors.Unwrap(err)
@@ -54,10 +62,10 @@ func (c *Config) readFile(path string) error {
 	case len(text) > maxFileBytes:
 		return fmt.Errorf("it is over %d MiB, so it is no config", maxFileBytes>>20)
 	}
-	return c.decode(text)
+	return decode(c, text)
 }
 
-func (c *Config) assign(key, value string) error {
+func assign[C any](c *C, key, value string) error {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 	if value == "" {
 		node.Tag = "!!str" // or it would be null, which leaves a setting as it is
@@ -75,13 +83,13 @@ func (c *Config) assign(key, value string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.decode(text); err != nil {
+	if err := decode(c, text); err != nil {
 		return errors.New(lineNumber.ReplaceAllString(err.Error(), ""))
 	}
 	return nil
 }
 
-func (c *Config) decode(text []byte) error {
+func decode[C any](c *C, text []byte) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	for {

@@ -1,4 +1,4 @@
-package config
+package settings
 
 import (
 	"fmt"
@@ -13,6 +13,9 @@ type Log struct {
 	// Format is text (key=value) or json.
 	Format string `yaml:"format"`
 }
+
+// DefaultLog is text, from info up.
+func DefaultLog() Log { return Log{Level: slog.LevelInfo, Format: "text"} }
 
 // Validate reports an unknown format.
 func (l Log) Validate() error {
