@@ -102,7 +102,7 @@ type Link struct {
 	ErrorRate Gauge  `cbor:"5,keyasint"` // packets damaged, in both directions
 }
 
-// Process is a heavy user of a node. Its arguments are never read, since they
+// Process is a heavy user of a node. Its arguments are never sent, since they
 // may hold secrets.
 type Process struct {
 	Name      string `cbor:"1,keyasint"`

@@ -10,7 +10,8 @@ import (
 const perResource = 3
 
 // culprits counts processes of one name, user and container together, and keeps
-// the few that use most of each resource, the heaviest on CPU first.
+// the few that use most of each resource, the heaviest on CPU first. The heaviest
+// outside Hadoop is kept too, or a few large containers would hide it.
 func culprits(all []topics.Process) []topics.Process {
 	// The busiest sibling comes first, and so gives its pid.
 	slices.SortFunc(all, func(a, b topics.Process) int {
@@ -35,8 +36,9 @@ func culprits(all []topics.Process) []topics.Process {
 	var top []topics.Process
 	keep := func(least float64, use func(topics.Process) float64) {
 		slices.SortStableFunc(groups, func(a, b topics.Process) int { return cmp.Compare(use(b), use(a)) })
-		for _, g := range groups[:min(perResource, len(groups))] {
-			if use(g) >= least && !slices.Contains(top, g) {
+		outsider := slices.IndexFunc(groups, func(g topics.Process) bool { return g.Container == "" && !g.Daemon() })
+		for i, g := range groups {
+			if (i < perResource || i == outsider) && use(g) >= least && !slices.Contains(top, g) {
 				top = append(top, g)
 			}
 		}

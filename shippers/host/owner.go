@@ -14,9 +14,12 @@ import (
 
 var containerID = regexp.MustCompile(`container_(e\d+_)?\d+_\d+_\d+_\d+`)
 
-type owner struct{ user, container string }
+type owner struct {
+	user, container string
+	daemon          string // its name, if it is one of Hadoop's
+}
 
-func (t *processTable) ownerOf(pid int) *owner {
+func (t *processTable) ownerOf(pid int, name string) *owner {
 	uid := word(readShort(t.file(pid, "status")), "Uid")
 	if _, ok := t.users[uid]; !ok {
 		t.users[uid] = uid
@@ -24,7 +27,15 @@ func (t *processTable) ownerOf(pid int) *owner {
 			t.users[uid] = u.Username
 		}
 	}
-	return &owner{user: t.users[uid], container: t.containerOf(pid)}
+	daemon, task := t.roleOf(pid, name)
+	o := &owner{user: t.users[uid], daemon: daemon}
+	if daemon == "" {
+		o.container = t.containerOf(pid)
+	}
+	if task && o.container == "" {
+		o.container = topics.UnknownContainer
+	}
+	return o
 }
 
 // containerOf finds a YARN container's id in the process's cgroup, which names

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -72,9 +73,10 @@ func (t *processTable) heaviest(now time.Time, node topics.Hardware, pids func()
 		}
 		if use.CPU.Value > 0 || use.IORate.Value > 0 || use.Memory.Value >= notableMemory {
 			if p.owner == nil {
-				p.owner = t.ownerOf(pid)
+				p.owner = t.ownerOf(pid, p.name)
 			}
 			use.PID, use.User, use.Container = pid, p.owner.user, p.owner.container
+			use.Name = cmp.Or(p.owner.daemon, use.Name)
 			users = append(users, use)
 		}
 		t.seen[pid] = p

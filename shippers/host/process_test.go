@@ -75,3 +75,20 @@ func TestAMissingRightToSeeIOIsSaid(t *testing.T) {
 	assert.Contains(t, newNode(t, Config{ProcessIO: true}, files{"proc/self/status": "CapEff:\t0000000000000004\n"}).log.String(), "CAP_SYS_PTRACE")
 	assert.Empty(t, newNode(t, Config{ProcessIO: true}, files{"proc/self/status": "CapEff:\t0000000000080004\n"}).log.String())
 }
+
+func TestHadoopsOwnJVMsAreToldApartAndHideNoOutsider(t *testing.T) {
+	n := newNode(t, Config{}, processes(running{pid: 1, name: "init"}))
+	n.write(processes(running{pid: 10, name: "java", ticks: 190}, running{pid: 11, name: "java", ticks: 180},
+		running{pid: 12, name: "java", ticks: 170}, running{pid: 13, name: "java", ticks: 160}, running{pid: 14, name: "gzip", ticks: 90}))
+	s := n.after(2*time.Second, files{
+		"proc/10/cmdline": "java\x00-Dproc_datanode\x00org.apache.hadoop.hdfs.server.datanode.DataNode\x00",
+		"proc/11/cmdline": "java\x00org.apache.hadoop.yarn.server.nodemanager.NodeManager\x00",
+		"proc/12/cmdline": "java\x00org.apache.spark.executor.CoarseGrainedExecutorBackend\x00--cores\x004\x00",
+		"proc/13/cmdline": "java\x00-Dpassword=hunter2\x00com.example.Report\x00",
+	})
+	var got []string
+	for _, p := range s.Processes {
+		got = append(got, p.Name+" "+p.Container)
+	}
+	assert.Equal(t, []string{"DataNode ", "NodeManager ", "java unknown", "java "}, got)
+}
