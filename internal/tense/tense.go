@@ -28,6 +28,7 @@ var (
 		"; the CPU waits for ", "; the CPU waited for ",
 		" are sent again", " were sent again",
 		" look like its peers'", " looked like its peers'",
+		"; its samples show no fault", "; its samples showed no fault",
 		"; no use is under ", "; no use was under ",
 	)
 	// These count only before a figure, since a process's name may hold any word.

@@ -36,14 +36,14 @@ type Inventory interface {
 	Rack(host string) string
 }
 
-// Diagnoser keeps recent samples and open incidents. Its zero value is ready
-// for use, and gob can write it.
+// Diagnoser keeps recent samples, baselines and open incidents. Its zero value is ready for use.
 type Diagnoser struct {
-	Cluster topics.Cluster
-	Hosts   map[string]*history
-	Open    map[string][]*open // by host
-	Spent   map[string]charge  // by host: what was known when it was last out of service
-	Judged  time.Time          // the end of the last window diagnosed
+	Cluster   topics.Cluster
+	Hosts     map[string]*history
+	Baselines map[string]*baseline // by host
+	Open      map[string][]*open   // by host
+	Spent     map[string]charge    // by host: what was known when it was last out of service
+	Judged    time.Time            // the end of the last window diagnosed
 }
 
 // Observe takes a sample, in any order and any number of times. Arrived is when
@@ -55,10 +55,12 @@ func (d *Diagnoser) Observe(s *topics.Sample, arrived time.Time) {
 	if d.Hosts == nil {
 		d.Hosts = map[string]*history{}
 	}
-	if d.Hosts[s.Host] == nil {
-		d.Hosts[s.Host] = &history{}
+	h := d.Hosts[s.Host]
+	if h == nil {
+		h = &history{Buckets: make([]bucket, 0, lookback/topics.Window+1)}
+		d.Hosts[s.Host] = h
 	}
-	d.Hosts[s.Host].add(s, arrived)
+	h.add(s, arrived)
 }
 
 // Ready reports whether the samples that a window's verdicts need have come:
@@ -86,7 +88,7 @@ func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inv
 	}
 	d.Judged = end
 	changes := append(d.Withdraw(hosts), d.resolve(end, verdicts)...)
-	examine := d.examiner(end, verdicts)
+	examiner := examiner{Diagnoser: d, end: end, verdicts: verdicts}
 	for i := range verdicts {
 		if !d.pages(&verdicts[i], hosts) {
 			continue
@@ -96,10 +98,11 @@ func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inv
 		if at < 0 {
 			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v, hosts.Rack(v.Host)))
 		}
-		if o := d.Open[v.Host][at]; o.revise(v, examine(v)) {
+		if o := d.Open[v.Host][at]; o.revise(v, examiner.examine(&v)) {
 			changes = append(changes, o.Told)
 		}
 	}
+	d.learn(end, verdicts)
 	d.forget(end, verdicts)
 	return changes
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,6 +31,9 @@ type rig struct {
 	hosts  away
 	// look changes x's samples from a sound node's. With none, no host sends any.
 	look func(*topics.Sample)
+	// peers changes the other hosts' samples, and judge any host's verdict.
+	peers func(*topics.Sample)
+	judge func(*topics.Verdict)
 }
 
 func newRig(look func(*topics.Sample)) *rig {
@@ -48,9 +52,12 @@ func busy(host string, at time.Time) *topics.Sample {
 
 func (r *rig) verdicts(x topics.State) (all []topics.Verdict) {
 	for _, host := range []string{"a", "b", "c", "d", "x"} {
-		all = append(all, topics.Verdict{Time: r.end, Host: host, Method: r.method, State: topics.Healthy, Peers: 4, Threshold: 4})
+		all = append(all, topics.Verdict{Time: r.end, Host: host, Method: r.method, State: topics.Healthy, Peers: 4, Threshold: 4, Busy: 4})
 	}
 	all[4].State, all[4].Slowdown, all[4].Score, all[4].Count, all[4].Expected = x, 2.4, 9, 1, 2.4
+	for i := 0; r.judge != nil && i < len(all); i++ {
+		r.judge(&all[i])
+	}
 	return all
 }
 
@@ -64,6 +71,8 @@ func (r *rig) play(states ...topics.State) (changes []topics.Incident) {
 				s := busy(v.Host, r.end.Add(-time.Duration(second)*time.Second))
 				if v.Host == "x" {
 					r.look(s)
+				} else if r.peers != nil {
+					r.peers(s)
 				}
 				r.Observe(s, time.Time{})
 				r.Observe(s, time.Time{}) // a duplicate must not count
@@ -73,6 +82,13 @@ func (r *rig) play(states ...topics.State) (changes []topics.Incident) {
 	}
 	return changes
 }
+
+// hold keeps x in one state for a time.
+func (r *rig) hold(state topics.State, d time.Duration) []topics.Incident {
+	return r.play(slices.Repeat([]topics.State{state}, int(d/topics.Window))...)
+}
+
+func plain(*topics.Sample) {}
 
 func busyDisk(s *topics.Sample) { s.IO.Disks[1].Busy = known(0.98) }
 
@@ -87,11 +103,14 @@ func TestTheSentenceNamesTheCause(t *testing.T) {
 		"stress-ng (pid 4121), outside YARN, uses 71% of the CPU": {topics.CauseCPU, func(s *topics.Sample) {
 			s.Processes = []topics.Process{{Name: "stress-ng", PID: 4121, CPU: known(0.71)}}
 		}},
-		"tasks wait for memory 36% of the time (peers 0%)": {topics.CauseMemory, func(s *topics.Sample) {
-			s.Memory.Stall = known(0.36)
+		"it has 200 major page faults a second (peers 0)": {topics.CauseMemory, func(s *topics.Sample) {
+			s.Memory.Stall, s.Memory.MajorFaults = known(0.36), known(200)
 			busyDisk(s) // paging
 		}},
-		"its CPU, memory, disks and network look like its peers'": {topics.CauseUnknown, func(*topics.Sample) {}},
+		"disk sdb is 100% busy (peers 12%)": {topics.CauseIO, func(s *topics.Sample) {
+			s.Memory.Stall, s.Memory.MajorFaults, s.IO.Disks[1].Busy = known(0.36), known(2), known(1)
+		}},
+		"its CPU, memory, disks and network look like its peers'": {topics.CauseUnknown, plain},
 		"no samples came from it":                                 {topics.CauseUnknown, nil},
 	} {
 		changes := newRig(c.look).play(topics.Healthy, topics.Slow)
@@ -102,7 +121,7 @@ func TestTheSentenceNamesTheCause(t *testing.T) {
 }
 
 func TestThePapersRuleMarksWhatIsUnder20OrOver80(t *testing.T) {
-	r := newRig(func(*topics.Sample) {})
+	r := newRig(plain)
 	r.method = topics.Paper
 	i := r.play(topics.Slow)[0]
 	assert.Equal(t, []topics.Cause{topics.CauseCPU, topics.CauseIO}, i.Causes)
@@ -126,19 +145,6 @@ func TestAnIncidentOpensIsUpdatedAndResolvesOnce(t *testing.T) {
 	assert.Equal(t, epoch.Add(30*time.Second), changes[2].ResolvedAt)
 	assert.Equal(t, changes[0].ID, newRig(nil).play(topics.Slow)[0].ID, "a replay gives the same id")
 	assert.NotEqual(t, changes[0].ID, r.play(topics.Slow)[0].ID)
-}
-
-func TestAnIncidentKeepsItsWorstSlowdown(t *testing.T) {
-	r := newRig(nil)
-	var told []float64
-	for _, slowdown := range []float64{2, 2.2, 3, 1.4} {
-		verdicts := r.verdicts(topics.Slow)
-		verdicts[4].Slowdown = slowdown
-		for _, i := range r.Diagnose(r.end, verdicts, r.hosts) {
-			told = append(told, i.Slowdown)
-		}
-	}
-	assert.Equal(t, []float64{2, 3}, told)
 }
 
 func TestASlowNodeIsNotCuredByBeingLost(t *testing.T) {

@@ -9,9 +9,6 @@ import (
 	"laggard/topics"
 )
 
-// lookback is how far before a verdict its samples reach.
-const lookback = 30 * time.Second
-
 // Bears reports whether a sample is recent enough to bear on the window that ends at end.
 func Bears(sampled, end time.Time) bool { return !sampled.Before(end.Add(-lookback)) }
 
@@ -28,8 +25,8 @@ type bucket struct {
 	// Seconds has a bit for each second that Sum includes, so that a sample
 	// that is delivered twice counts once.
 	Seconds   [signalCount]uint8
-	Last      int64    // Unix time of the newest sample
-	Devices   []device // the worst of each kind, when last read
+	Last      int64                 // Unix time of the newest sample
+	Devices   [deviceSignals]string // the worst disk or link, when last read
 	Processes []topics.Process
 }
 
@@ -54,25 +51,21 @@ func (h *history) add(s *topics.Sample, arrived time.Time) {
 		b.Sum[sig] += float32(value.Value)
 		b.Seconds[sig] |= second
 		if name != "" {
-			b.name(sig, name)
+			b.Devices[sig] = name
 		}
 	})
 }
 
-func (b *bucket) name(sig signal, name string) {
-	if i := slices.IndexFunc(b.Devices, func(d device) bool { return d.Signal == sig }); i >= 0 {
-		b.Devices[i].Name = name
-	} else {
-		b.Devices = append(b.Devices, device{sig, name})
-	}
-}
-
+// find searches from the newest bucket, where nearly every sample goes.
 func (h *history) find(end int64) (int, bool) {
-	i, found := len(h.Buckets), false
-	if i > 0 && h.Buckets[i-1].End >= end {
-		i, found = slices.BinarySearchFunc(h.Buckets, end, func(b bucket, end int64) int { return cmp.Compare(b.End, end) })
+	i := len(h.Buckets)
+	for i > 0 && h.Buckets[i-1].End > end {
+		i--
 	}
-	return i, found
+	if i > 0 && h.Buckets[i-1].End == end {
+		return i - 1, true
+	}
+	return i, false
 }
 
 // reached reports whether the node's samples have come up to end, give or take the last.
@@ -80,29 +73,39 @@ func (h *history) reached(end time.Time) bool {
 	return h != nil && len(h.Buckets) > 0 && h.Buckets[len(h.Buckets)-1].Last >= end.Unix()-1
 }
 
+// recent returns the buckets of the lookback before end.
+func (h *history) recent(end time.Time) []bucket {
+	if h == nil {
+		return nil
+	}
+	from, _ := h.find(end.Add(topics.Window - lookback).Unix())
+	to, _ := h.find(end.Unix() + 1)
+	return h.Buckets[from:to]
+}
+
+// levels holds a value for each signal.
+type levels [signalCount]topics.Gauge
+
 // profile is a node's mean signals over the lookback.
 type profile struct {
 	sampled   bool
-	values    [signalCount]topics.Gauge
-	devices   [signalCount]string
-	processes []topics.Process
+	values    levels
+	devices   [deviceSignals]string
+	processes []topics.Process // as last listed
 }
 
 func (h *history) profile(end time.Time) (p profile) {
-	if h == nil {
-		return p
-	}
 	var counts [signalCount]int
-	from, _ := h.find(end.Add(topics.Window - lookback).Unix())
-	for i := from; i < len(h.Buckets) && h.Buckets[i].End <= end.Unix(); i++ {
-		b := &h.Buckets[i]
+	buckets := h.recent(end)
+	for i := range buckets {
+		b := &buckets[i]
 		p.sampled = true
 		for sig := range signalCount {
 			p.values[sig].Value += float64(b.Sum[sig])
 			counts[sig] += bits.OnesCount8(b.Seconds[sig])
 		}
-		for _, d := range b.Devices {
-			p.devices[d.Signal] = d.Name
+		for sig, name := range b.Devices {
+			p.devices[sig] = cmp.Or(name, p.devices[sig])
 		}
 		if len(b.Processes) > 0 {
 			p.processes = b.Processes
@@ -114,4 +117,32 @@ func (h *history) profile(end time.Time) (p profile) {
 		}
 	}
 	return p
+}
+
+// meanProcesses averages the lookback's lists, so that a command that one scan caught does not look like a hog.
+func (h *history) meanProcesses(end time.Time) (mean []topics.Process) {
+	lists := 0.0
+	for _, b := range h.recent(end) {
+		if len(b.Processes) > 0 {
+			lists++
+		}
+		for _, p := range b.Processes {
+			i := slices.IndexFunc(mean, func(m topics.Process) bool { return m.Name == p.Name && m.User == p.User && m.Container == p.Container })
+			if i < 0 {
+				mean = append(mean, p)
+				continue
+			}
+			m := &mean[i]
+			m.PID, m.IORate.Known = p.PID, m.IORate.Known || p.IORate.Known
+			m.CPU.Value += p.CPU.Value
+			m.Memory.Value += p.Memory.Value
+			m.IORate.Value += p.IORate.Value
+		}
+	}
+	for i := range mean {
+		mean[i].CPU.Value /= lists
+		mean[i].Memory.Value /= lists
+		mean[i].IORate.Value /= lists
+	}
+	return mean
 }

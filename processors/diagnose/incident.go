@@ -3,32 +3,26 @@ package diagnose
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"laggard/topics"
 )
 
-const (
-	// A new cause must lead for this many windows before it replaces one that
-	// was given, so that an incident does not change its story with every blip.
-	settleWindows = 4
-	// fade is what a window's evidence is worth one window later.
-	fade = 0.98
-	// A slowdown is given again when it has grown by this factor. It is never
-	// lowered, or the last record would tell only of the recovery.
-	notableChange = 1.25
-)
-
 // open is an incident that has not been resolved.
 type open struct {
 	Told     topics.Incident // its last record
 	Charge   charge          // its last verdict's
-	Evidence map[topics.Cause]float64
-	Words    string // what was told of its cause
-	Blind    bool   // there have been no samples to go by
-	Leading  int    // windows for which another cause has led
+	Failures int             // as last told
+	Slowdown slowdown
+
+	Support   map[topics.Cause]float64 // for each cause, in windows
+	Looks     int                      // windows in which its samples were examined
+	Words     string                   // what was told of its cause
+	Tentative bool                     // the cause may yet be taken back
+	Outsider  bool                     // Words name a process outside Hadoop
+	Blind     bool                     // there have been no samples to go by
+	Leading   int                      // windows for which another of the paper's marks has led
 }
 
 // incidentID is the same whenever the same input is judged.
@@ -47,62 +41,31 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 // revise takes another window's evidence, and reports whether there is news.
 func (o *open) revise(v topics.Verdict, exam examination) bool {
 	o.Charge = chargeOf(&v)
-	news := o.Told.Revision == 0
-	if o.reconsider(exam) {
-		news = true
-	}
+	news := o.reconsider(exam) || o.Told.Revision == 0
 	slowdown := o.Told.Slowdown
-	if v.State == topics.Slow && v.Score > v.Threshold && v.Slowdown > slowdown && (news || v.Slowdown > slowdown*notableChange) {
-		news = news || v.Method != topics.Paper
-		slowdown = v.Slowdown
-	}
-	if news {
-		o.Told.Slowdown, o.Told.Reason = slowdown, joinClauses(symptom(v, slowdown), o.Words)
-		o.Told.Advice = advise(&o.Told)
-		change := topics.Updated
-		if o.Told.Revision == 0 {
-			change = topics.Opened
+	switch {
+	case v.Method == topics.Paper:
+		if news && v.State == topics.Slow && v.Score > v.Threshold {
+			slowdown = max(slowdown, v.Slowdown)
 		}
-		o.tell(change, v.Time)
+	case v.State == topics.Slow:
+		slowdown = o.Slowdown.add(&v)
+		news = news || differs(slowdown, o.Told.Slowdown)
+	case v.State == topics.Failing:
+		news = news || v.Failures > 2*o.Failures
 	}
-	return news
-}
-
-// reconsider reports whether the account of the cause has changed. A cause once
-// found is never taken back: the fault may be over before the tasks show it.
-func (o *open) reconsider(exam examination) bool {
-	if o.Evidence == nil {
-		o.Evidence = map[topics.Cause]float64{}
-	}
-	for cause := range o.Evidence {
-		o.Evidence[cause] *= fade
-	}
-	for _, f := range exam.findings {
-		o.Evidence[f.cause] += f.score
-	}
-	firstLook := o.Told.Revision == 0 || (o.Blind && !exam.blind)
-	o.Blind = o.Blind && exam.blind
-	if len(exam.findings) == 0 {
-		if o.Leading = 0; firstLook {
-			o.Words = exam.doubt
-		}
-		return firstLook
-	}
-	lead := exam.findings[0]
-	if lead.cause == o.Told.Cause || o.Evidence[lead.cause] < slices.Max(slices.Collect(maps.Values(o.Evidence))) {
-		o.Leading = 0
+	if !news && v.Relapses <= o.Told.Relapses {
 		return false
 	}
-	if o.Leading++; !firstLook && o.Leading < settleWindows {
-		return false
+	o.Failures = max(o.Failures, v.Failures)
+	o.Told.Slowdown, o.Told.Relapses = slowdown, max(o.Told.Relapses, v.Relapses)
+	v.Slowdown, v.Relapses, v.Failures = o.Told.Slowdown, o.Told.Relapses, o.Failures
+	o.Told.Reason, o.Told.Advice = joinClauses(symptom(v), o.Words), advise(&o.Told)
+	change := topics.Updated
+	if o.Told.Revision == 0 {
+		change = topics.Opened
 	}
-	o.Leading, o.Words, o.Told.Cause, o.Told.Causes = 0, lead.words, lead.cause, nil
-	for i, f := range exam.findings {
-		o.Told.Causes = append(o.Told.Causes, f.cause)
-		if i > 0 && o.Told.Method == topics.Paper {
-			o.Words = joinClauses(o.Words, f.words)
-		}
-	}
+	o.tell(change, v.Time)
 	return true
 }
 

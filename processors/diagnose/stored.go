@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,13 +15,15 @@ type storedDiagnoser struct {
 	Open    map[string][]storedOpen   `cbor:"3,keyasint"`
 	Spent   map[string]storedCharge   `cbor:"4,keyasint"`
 	Judged  time.Time                 `cbor:"5,keyasint"`
+
+	Baselines map[string]storedBaseline `cbor:"6,keyasint"`
 }
 
 type storedBucket struct {
 	End       int64            `cbor:"1,keyasint"`
 	Arrived   int64            `cbor:"2,keyasint"`
-	Sum       []float32        `cbor:"3,keyasint"` // by signal
-	Seconds   []uint8          `cbor:"4,keyasint"` // by signal
+	Sum       []float32        `cbor:"3,keyasint"` // by slot
+	Seconds   []uint8          `cbor:"4,keyasint"` // by slot
 	Last      int64            `cbor:"5,keyasint"`
 	Devices   []storedDevice   `cbor:"6,keyasint"`
 	Processes []topics.Process `cbor:"7,keyasint"`
@@ -38,6 +41,14 @@ type storedOpen struct {
 	Words    string                   `cbor:"4,keyasint"`
 	Blind    bool                     `cbor:"5,keyasint"`
 	Leading  int                      `cbor:"6,keyasint"`
+
+	Looks        int     `cbor:"7,keyasint"`
+	Tentative    bool    `cbor:"8,keyasint"`
+	Outsider     bool    `cbor:"9,keyasint"`
+	Failures     int     `cbor:"10,keyasint"`
+	Slowdown     float64 `cbor:"11,keyasint"`
+	SlowVerdicts int     `cbor:"12,keyasint"`
+	SlowScore    float64 `cbor:"13,keyasint"`
 }
 
 type storedCharge struct {
@@ -49,7 +60,7 @@ type storedCharge struct {
 // Save returns all that the diagnoser knows, for [Open].
 func (d *Diagnoser) Save() ([]byte, error) {
 	return stored.Marshal(storedDiagnoser{
-		Cluster: d.Cluster, Judged: d.Judged, Spent: eachValue(d.Spent, storeCharge),
+		Cluster: d.Cluster, Judged: d.Judged, Spent: eachValue(d.Spent, storeCharge), Baselines: eachValue(d.Baselines, storeBaseline),
 		Hosts: eachValue(d.Hosts, func(h *history) []storedBucket { return each(h.Buckets, storeBucket) }),
 		Open:  eachValue(d.Open, func(all []*open) []storedOpen { return each(all, storeOpen) }),
 	})
@@ -66,38 +77,47 @@ func Open(data []byte) (Diagnoser, error) {
 
 func (s storedDiagnoser) working() Diagnoser {
 	return Diagnoser{
-		Cluster: s.Cluster, Judged: s.Judged, Spent: eachValue(s.Spent, storedCharge.working),
+		Cluster: s.Cluster, Judged: s.Judged, Spent: eachValue(s.Spent, storedCharge.working), Baselines: eachValue(s.Baselines, storedBaseline.working),
 		Hosts: eachValue(s.Hosts, func(all []storedBucket) *history { return &history{Buckets: each(all, storedBucket.working)} }),
 		Open:  eachValue(s.Open, func(all []storedOpen) []*open { return each(all, storedOpen.working) }),
 	}
 }
 
 func storeBucket(b bucket) storedBucket {
-	return storedBucket{
-		End: b.End, Arrived: b.Arrived, Sum: slices.Clone(b.Sum[:]), Seconds: slices.Clone(b.Seconds[:]), Last: b.Last, Processes: b.Processes,
-		Devices: each(b.Devices, func(d device) storedDevice { return storedDevice{Signal: int(d.Signal), Name: d.Name} }),
+	s := storedBucket{End: b.End, Arrived: b.Arrived, Sum: bySlot(b.Sum), Seconds: bySlot(b.Seconds), Last: b.Last, Processes: b.Processes}
+	for sig, name := range b.Devices {
+		if name != "" {
+			s.Devices = append(s.Devices, storedDevice{Signal: slots[sig], Name: name})
+		}
 	}
+	return s
 }
 
-// working leaves out the signals that only a later release knows.
 func (s storedBucket) working() bucket {
-	b := bucket{End: s.End, Arrived: s.Arrived, Last: s.Last, Processes: s.Processes}
-	copy(b.Sum[:], s.Sum)
-	copy(b.Seconds[:], s.Seconds)
+	b := bucket{End: s.End, Arrived: s.Arrived, Sum: bySignal(s.Sum), Seconds: bySignal(s.Seconds), Last: s.Last, Processes: s.Processes}
 	for _, d := range s.Devices {
-		if sig := signal(d.Signal); sig < signalCount {
-			b.Devices = append(b.Devices, device{Signal: sig, Name: d.Name})
+		if sig := slices.Index(slots[:deviceSignals], d.Signal); sig >= 0 {
+			b.Devices[sig] = d.Name
 		}
 	}
 	return b
 }
 
 func storeOpen(o *open) storedOpen {
-	return storedOpen{Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Evidence, Words: o.Words, Blind: o.Blind, Leading: o.Leading}
+	return storedOpen{
+		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading,
+		Looks: o.Looks, Tentative: o.Tentative, Outsider: o.Outsider, Failures: o.Failures,
+		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
+	}
 }
 
 func (s storedOpen) working() *open {
-	return &open{Told: s.Told, Charge: s.Charge.working(), Evidence: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading}
+	return &open{
+		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading,
+		Looks: s.Looks, Tentative: s.Tentative, Outsider: s.Outsider, Failures: s.Failures,
+		// An earlier release kept only the slowdown that it had told.
+		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},
+	}
 }
 
 func storeCharge(c charge) storedCharge {

@@ -11,11 +11,6 @@ import (
 
 func TestEveryFieldIsSaved(t *testing.T) {
 	want := storedtest.Full[Diagnoser]()
-	for _, h := range want.Hosts {
-		for i := range h.Buckets {
-			h.Buckets[i].Devices = []device{{Signal: diskWait, Name: "sda"}}
-		}
-	}
 	data, err := want.Save()
 	require.NoError(t, err)
 	got, err := Open(data)

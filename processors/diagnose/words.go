@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,66 +9,54 @@ import (
 )
 
 // symptom says what is wrong with a node.
-func symptom(v topics.Verdict, slowdown float64) string {
+func symptom(v topics.Verdict) string {
+	var what string
 	switch {
 	case v.State == topics.Lost:
-		return v.Host + " was lost to the scheduler, and has started no task since"
+		what = "was lost to the scheduler, and has started no task since"
 	case v.State == topics.Failing:
-		return fmt.Sprintf("%s failed %d recent attempts at tasks that then succeeded on other nodes", v.Host, v.Failures)
+		what = "has " + counted(v.Failures, "recent failure") + " of attempts that ran on it or fetched from it"
 	case v.Method == topics.Paper:
-		return fmt.Sprintf("%s has a logical count of %.1f against a mean of %.1f", v.Host, v.Count, v.Expected)
+		what = fmt.Sprintf("has a logical count of %.1f against a mean of %.1f", v.Count, v.Expected)
+	case v.Slowdown > 1:
+		what = fmt.Sprintf("runs tasks %.1fx slower than %s", v.Slowdown, peersOf(v))
+	default:
+		what = "runs tasks slower than " + peersOf(v)
 	}
+	if v.Relapses > 0 {
+		what += ", on and off (" + counted(v.Relapses, "relapse") + ")"
+	}
+	return v.Host + " " + what
+}
+
+func peersOf(v topics.Verdict) string {
 	peers := fmt.Sprintf("%d peers", v.Peers)
-	if v.Peers == 1 {
+	switch v.Peers {
+	case 0:
+		peers = "its peers"
+	case 1:
 		peers = "its 1 peer"
 	}
 	if v.Fallback {
 		peers += " of any hardware, as too few are like it"
 	}
-	return fmt.Sprintf("%s runs tasks %.1fx slower than %s", v.Host, slowdown, peers)
+	return peers
 }
 
-// culprit names the process that takes much of a resource, if one does.
-func culprit(cause topics.Cause, processes []topics.Process) string {
-	var use func(topics.Process) float64
-	var least float64
-	var words func(float64) string
-	switch cause {
-	case topics.CauseCPU:
-		use, least = func(p topics.Process) float64 { return p.CPU.Value }, 0.25
-		words = func(v float64) string { return "uses " + percent(v) + " of the CPU" }
-	case topics.CauseMemory:
-		use, least = func(p topics.Process) float64 { return p.Memory.Value }, 0.25
-		words = func(v float64) string { return "holds " + percent(v) + " of the memory" }
-	case topics.CauseIO:
-		use, least = func(p topics.Process) float64 { return p.IORate.Value }, 1<<20
-		words = func(v float64) string { return "reads and writes " + byteRate(v) }
-	default:
-		return ""
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
 	}
-	if len(processes) == 0 {
-		return ""
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// describe puts a signal in words, beside the reference that it stands apart from.
+func describe(sig signal, node *profile, whose string, reference float64) string {
+	m, device := meanings[sig], ""
+	if sig < deviceSignals {
+		device = deviceName(sig, node.devices[sig])
 	}
-	if cause == topics.CauseIO && !slices.ContainsFunc(processes, func(p topics.Process) bool { return p.IORate.Known }) {
-		return "its shipper needs process_io and CAP_SYS_PTRACE to name the process"
-	}
-	top := slices.MaxFunc(processes, func(a, b topics.Process) int { return cmp.Compare(use(a), use(b)) })
-	var place string
-	switch top.Container {
-	case "":
-		place = ", outside YARN,"
-	case topics.UnknownContainer:
-	default:
-		// Tasks are meant to use their node, so one is named only if it takes far more.
-		place, least = ", in "+top.Container+",", 2.5*least
-		if cause == topics.CauseIO {
-			least *= 20
-		}
-	}
-	if use(top) < least {
-		return ""
-	}
-	return fmt.Sprintf("%s (pid %d)%s %s", top.Name, top.PID, place, words(use(top)))
+	return fmt.Sprintf(m.phrase+" (%[3]s %[4]s)", m.format(node.values[sig].Value), device, whose, m.format(reference))
 }
 
 func deviceName(sig signal, name string) string {

@@ -13,23 +13,22 @@ import (
 // A new phrase fails here until package tense knows its verb.
 func TestEveryClauseHasAPastTense(t *testing.T) {
 	clauses := []string{
-		symptom(topics.Verdict{Host: "x", State: topics.Lost}, 0),
-		symptom(topics.Verdict{Host: "x", State: topics.Slow, Method: topics.Paper}, 0),
-		symptom(topics.Verdict{Host: "x", State: topics.Slow, Fallback: true}, 2),
-		newRig(func(*topics.Sample) {}).play(topics.Slow)[0].Reason,
+		symptom(topics.Verdict{Host: "x", State: topics.Lost}),
+		symptom(topics.Verdict{Host: "x", State: topics.Failing, Failures: 3}),
+		symptom(topics.Verdict{Host: "x", State: topics.Slow, Method: topics.Paper}),
+		symptom(topics.Verdict{Host: "x", State: topics.Slow, Slowdown: 2, Fallback: true, Relapses: 1}),
+		likePeers, likeBefore,
 	}
-	for _, m := range meanings {
-		if m.format != nil {
-			clauses = append(clauses, fmt.Sprintf(m.phrase, m.format(0.9), m.format(0.1), "sda"))
-		}
+	for sig := range signalCount {
+		clauses = append(clauses, describe(sig, &profile{}, ofPeers, 0.1))
 	}
-	hog := []topics.Process{{Name: "dd", CPU: known(0.9), Memory: known(0.9), IORate: known(1e9)}}
-	for _, cause := range []topics.Cause{topics.CauseCPU, topics.CauseMemory, topics.CauseIO} {
-		clauses = append(clauses, culprit(cause, hog))
+	for _, r := range resources {
+		clauses = append(clauses, fmt.Sprintf("dd "+r.phrase, r.format(1)))
 	}
 	for _, clause := range clauses {
 		sentence := joinClauses("x", clause)
 		assert.NotEqual(t, sentence, tense.Past(sentence))
-		assert.NotRegexp(t, `\b(is|are|has|runs|waits?|look)\b`, tense.Past(sentence))
+		assert.NotRegexp(t, `\b(is|are|has|runs|waits?|look|show)\b`, tense.Past(sentence))
+		assert.NotContains(t, sentence, "%!")
 	}
 }

@@ -1,0 +1,106 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+// examination is what a node's samples say at one time.
+type examination struct {
+	findings []finding
+	// doubt says why there is no finding.
+	doubt string
+	blind bool // there was nothing to compare
+	idle  bool // the node had no work
+}
+
+// The doubts of a node whose samples were compared.
+const (
+	likePeers  = "its CPU, memory, disks and network look like its peers'"
+	likeBefore = "its samples show no fault, with no sound peer at work to compare"
+)
+
+// examiner examines the faulty nodes of one window.
+type examiner struct {
+	*Diagnoser
+	end      time.Time
+	verdicts []topics.Verdict
+	// The nodes that have samples and no evidence against them, least busy first. They are sorted when first needed.
+	sound   []*topics.Verdict
+	byGroup map[string][]*topics.Verdict
+}
+
+// node is one side of a comparison.
+type node struct {
+	profile
+	busy     float64
+	baseline *baseline // nil until it has been healthy
+}
+
+func (e *examiner) node(v *topics.Verdict) node {
+	return node{e.Hosts[v.Host].profile(e.end), v.Busy, e.Baselines[v.Host]}
+}
+
+func (e *examiner) examine(v *topics.Verdict) examination {
+	c := comparison{node: e.node(v)}
+	switch {
+	case v.State == topics.Lost:
+		return examination{}
+	case !c.sampled:
+		return examination{doubt: "no samples came from it", blind: true}
+	case v.Method == topics.Paper:
+		return examination{findings: rankAsPaper(&c.profile), doubt: "no use is under 20% or over 80%"}
+	}
+	c.processes = e.Hosts[v.Host].meanProcesses(e.end)
+	e.findPeers(&c, v)
+	if len(c.peers) == 0 && c.baseline == nil {
+		return examination{doubt: "no samples came from a sound peer", blind: true}
+	}
+	c.loaded, c.loadedIs = c.underLikeLoad()
+	exam := examination{findings: c.rank(), idle: v.Busy == 0, doubt: likePeers}
+	if c.loadedIs != ofPeers {
+		exam.doubt = likeBefore
+	}
+	return exam
+}
+
+// findPeers takes the sound nodes of v's group, or of any if it has none left.
+func (e *examiner) findPeers(c *comparison, v *topics.Verdict) {
+	if e.byGroup == nil {
+		e.sortSound()
+	}
+	group := e.byGroup[v.Group]
+	c.cluster, c.alike = e.nearest(e.sound, v.Busy), len(group) > 0
+	if c.peers = c.cluster; c.alike && len(group) < len(e.sound) {
+		c.peers = e.nearest(group, v.Busy)
+	}
+}
+
+// nearest returns the nodes of a sorted pool that are about as busy.
+func (e *examiner) nearest(pool []*topics.Verdict, busy float64) []node {
+	at, _ := slices.BinarySearchFunc(pool, busy, func(v *topics.Verdict, busy float64) int { return cmp.Compare(v.Busy, busy) })
+	to := min(max(at+mostPeers/2, mostPeers), len(pool))
+	nodes := make([]node, 0, mostPeers)
+	for _, v := range pool[max(to-mostPeers, 0):to] {
+		if n := e.node(v); n.sampled {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (e *examiner) sortSound() {
+	for i := range e.verdicts {
+		if v := &e.verdicts[i]; !v.State.Faulty() && !v.Suspect && e.Hosts[v.Host] != nil {
+			e.sound = append(e.sound, v)
+		}
+	}
+	slices.SortFunc(e.sound, func(a, b *topics.Verdict) int { return cmp.Compare(a.Busy, b.Busy) })
+	e.byGroup = map[string][]*topics.Verdict{}
+	for _, v := range e.sound {
+		e.byGroup[v.Group] = append(e.byGroup[v.Group], v)
+	}
+}

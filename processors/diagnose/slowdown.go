@@ -1,0 +1,33 @@
+package diagnose
+
+import (
+	"math"
+
+	"laggard/topics"
+)
+
+// slowdown is how slow a node is while its fault lasts: the geometric mean of
+// its verdicts' estimates. The first of those may be lower bounds or rest on one
+// wave, so the mean starts afresh when stronger evidence disagrees with it. The
+// last are diluted by the recovery, and are left out.
+type slowdown struct {
+	Factor   float64
+	Verdicts int     // in the mean
+	Score    float64 // the highest so far
+}
+
+// add takes a slow verdict, and returns the factor.
+func (s *slowdown) add(v *topics.Verdict) float64 {
+	switch {
+	case v.Slowdown <= 1 || s.Factor > 0 && v.Score <= v.Threshold:
+	case s.Factor == 0, v.Score >= s.Score && v.Slowdown > s.Factor*notableChange, v.Score > s.Score && v.Slowdown*notableChange < s.Factor:
+		*s = slowdown{v.Slowdown, 1, v.Score}
+	case v.Slowdown*recovering > s.Factor:
+		s.Verdicts++
+		s.Factor *= math.Pow(v.Slowdown/s.Factor, 1/float64(s.Verdicts))
+		s.Score = max(s.Score, v.Score)
+	}
+	return s.Factor
+}
+
+func differs(a, b float64) bool { return max(a, b) > min(a, b)*notableChange }
