@@ -177,7 +177,7 @@ func (e *evaluation) scoreRun(r run) (result, error) {
 	}
 	tr := r.truth()
 	for i, d := range e.detectors {
-		if !e.shows(r) || r.defaultOnly && d.name != defaultName {
+		if !e.shows(r) || r.defaultOnly && d.name != defaultName || r.needsSamples && d.view(r).samples == nil {
 			continue
 		}
 		t, mistakes, err := d.score(r, tr)
@@ -191,7 +191,7 @@ func (e *evaluation) scoreRun(r run) (result, error) {
 			res.mistakes[i] = mistakes
 		}
 	}
-	if len(e.rivals) == 0 || r.defaultOnly {
+	if len(e.rivals) == 0 || r.defaultOnly || r.needsSamples {
 		return res, nil
 	}
 	return res, e.scoreRivals(r, tr, res.rivals)

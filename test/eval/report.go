@@ -61,6 +61,9 @@ func (e *evaluation) scores(p *page, g group) {
 	p.text("Runs: %d. Faults to find: %d. Left out: %d under %gx, and %d with fewer than %d attempts under them.",
 		t.runs, t.found+t.missed, t.mild, leastSlowdown, t.unworked, leastAttempts)
 	p.table(scoreHeader("Rule"), cells)
+	if t.flapping > 0 {
+		p.text("Faults that come and go, and got one incident from %q: %s.", rows[0].name, outOf(t.flappingOnce, t.flapping))
+	}
 }
 
 func (e *evaluation) cases(p *page) {
@@ -158,16 +161,21 @@ func (e *evaluation) traps(p *page) {
 	}
 	for _, nodes := range trapSizes() {
 		rows := e.rows(trapGroup().where(hasNodes(nodes)))
-		header = append(header, fmt.Sprintf("%d nodes, %.0f node-hours", nodes, rows[0].healthyHours))
+		header = append(header, fmt.Sprintf("%d nodes", nodes))
 		for i, r := range rows {
 			cells[i] = append(cells[i], r.falseCell())
 		}
 	}
-	p.heading("Simulated traps: false incidents per 10,000 node-hours (and their number)")
-	p.table(header, cells)
+	for i, r := range e.rows(trapGroup()) {
+		cells[i] = append(cells[i], percent(ratio(r.suspectVerdicts, r.healthyVerdicts)))
+	}
+	p.heading("Simulated traps: false incidents per 10,000 node-hours (incidents in node-hours)")
+	p.table(append(header, "Verdicts that say suspect"), cells)
 }
 
-func (t *tally) falseCell() string { return fmt.Sprintf("%s (%d)", figure(t.falseRate(), 2), t.wrong) }
+func (t *tally) falseCell() string {
+	return fmt.Sprintf("%s (%d in %.0f)", figure(t.falseRate(), 1), t.wrong, t.healthyHours)
+}
 
 func (e *evaluation) falseHosts(p *page) {
 	g := normalGroup()
@@ -183,6 +191,8 @@ func (e *evaluation) falseHosts(p *page) {
 	p.table([]string{"Rule", fmt.Sprintf("False hosts in %d runs", rows[0].runs)}, cells)
 }
 
+func formatOf(r run) string { return string(r.format) }
+
 func scenarioOf(r run) string { return r.scenario }
 
 func (e *evaluation) byScenario(p *page) {
@@ -192,6 +202,10 @@ func (e *evaluation) byScenario(p *page) {
 			t := e.detectorRows(g.where(isScenario(name)))[0]
 			scores = append(scores, append(t.cells(string(g.set)+" "+name), strconv.Itoa(t.mild+t.unworked)))
 		}
+	}
+	for _, format := range e.distinct(faultGroup(), formatOf) {
+		t := e.detectorRows(faultGroup().where(func(r run) bool { return formatOf(r) == format }))[0]
+		scores = append(scores, append(t.cells("faults, from each "+format), strconv.Itoa(t.mild+t.unworked)))
 	}
 	for _, name := range e.distinct(trapGroup(), scenarioOf) {
 		line := []string{name}
@@ -228,7 +242,7 @@ func (e *evaluation) mistakes(p *page) {
 					cells[len(cells)-1][hostCell] += " " + m.host
 					continue
 				}
-				cells = append(cells, []string{m.what, res.String(), m.host, clock(m.at), m.detail})
+				cells = append(cells, []string{m.what, res.label(), m.host, clock(m.at), m.detail})
 			}
 		}
 		if len(cells) == 0 {

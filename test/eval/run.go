@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"laggard/shippers/archive"
+	"laggard/test/eval/sim"
 	"laggard/topics"
 )
 
@@ -40,10 +41,13 @@ type run struct {
 	tuning   bool
 	// defaultOnly spares the other rules a run. They err so often that a part of the traps shows their rate.
 	defaultOnly bool
+	// needsSamples spares a run the rules that see none: it has unlike hardware, which no log tells from a fault.
+	needsSamples bool
 
-	nodes     int    // simulated runs only
-	benchmark string // lab runs only
-	injected  string // the percentage of maps done at a lab run's fault
+	nodes     int        // simulated runs only
+	format    sim.Format // likewise
+	benchmark string     // lab runs only
+	injected  string     // the percentage of maps done at a lab run's fault
 
 	input
 	truth func() truth
@@ -51,6 +55,14 @@ type run struct {
 
 func (r run) String() string {
 	return strings.TrimSpace(string(r.set) + " " + r.scenario + " " + r.name)
+}
+
+// label adds what a reader of its mistakes needs to know.
+func (r run) label() string {
+	if r.format == "" {
+		return r.String()
+	}
+	return r.String() + " (" + string(r.format) + ")"
 }
 
 // input is what a rule gets to see.

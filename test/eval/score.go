@@ -98,11 +98,21 @@ func (t *tally) judge(f fault, alarms []alarm, taskLength time.Duration) []mista
 	if delay := first.from.Sub(f.from); !f.from.IsZero() && delay >= 0 {
 		t.seconds, t.lengths = append(t.seconds, delay.Seconds()), append(t.lengths, delay.Seconds()/taskLength.Seconds())
 	}
+	if f.mostIncidents == 1 {
+		if t.flapping++; len(alarms) == 1 {
+			t.flappingOnce++
+		}
+	}
 	mistakes := f.misread(alarms)
 	if len(f.causes) == 0 || first.cause == "" {
 		return mistakes
 	}
 	t.causesJudged++
+	if f.causes[0] == topics.CauseUnknown {
+		if t.unseenJudged++; first.cause == topics.CauseUnknown {
+			t.unseenRight++
+		}
+	}
 	if !slices.Contains(f.causes, first.cause) {
 		return append(mistakes, mistake{wrongCause, f.host, first.from, fmt.Sprintf("%s. Said %s: %s", f.about, first.cause, first.reason)})
 	}

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	trapHours   = 10_000    // node-hours at each size, at scale 1
+	trapHours   = 50_000    // node-hours over all sizes, at scale 1
 	reportSeeds = 1_000_000 // the tuning split's seeds lie below, the reporting split's from here
+	// othersEvery is prime to the number of traps, so that the other rules meet each.
+	othersEvery = 11
 )
 
 func trapSizes() []int { return []int{5, 50, 1000} }
@@ -26,7 +28,7 @@ func trapLength(nodes int) time.Duration {
 	case nodes < 1000:
 		return time.Hour
 	}
-	return 42 * time.Minute
+	return 36 * time.Minute
 }
 
 func seedOf(index int, tuning bool) uint64 {
@@ -52,10 +54,12 @@ func trapRuns(scale float64, tuning bool) []run {
 	var runs []run
 	traps := sim.Traps()
 	for _, nodes := range slices.Backward(trapSizes()) { // the longest first, to keep the cores busy
-		// The 5% makes up for nodes that are away.
-		count := int(math.Ceil(1.05 * scale * trapHours / float64(nodes) / trapLength(nodes).Hours()))
+		// The 5% makes up for nodes that are away, and for the runs of short stages.
+		hours := 1.05 * scale * trapHours / float64(len(trapSizes()))
+		count := int(math.Ceil(hours / float64(nodes) / trapLength(nodes).Hours()))
 		for i := range count {
 			r, _ := simulated(Traps, traps[i%len(traps)], seedOf(i/len(traps), tuning), nodes)
+			r.defaultOnly = i%othersEvery != 0
 			runs = append(runs, r)
 		}
 	}
@@ -69,8 +73,8 @@ func simulated(set Set, f sim.Family, seed uint64, nodes int) (run, sim.Scenario
 	}
 	s := f.Scenario(seed, nodes, length)
 	return run{
-		set: set, scenario: f.Name, name: fmt.Sprintf("-seed %d -nodes %d", seed, s.Cluster.Nodes),
-		tuning: seed < reportSeeds, nodes: s.Cluster.Nodes,
+		set: set, scenario: f.Name, name: fmt.Sprintf("-seed %d -nodes %d", seed, s.Cluster.Nodes), format: s.Work.Format,
+		tuning: seed < reportSeeds, nodes: s.Cluster.Nodes, needsSamples: f.NeedsSamples,
 		input: input{s.Events(), s.Samples()}, truth: func() truth { return simulatedTruth(s.Outcome()) },
 	}, s
 }
@@ -104,11 +108,15 @@ func simulatedTruth(o sim.Outcome) truth {
 			f.standing, f.causes = standingOf(real.Factor, real.Attempts), []topics.Cause{real.Cause}
 			f.about = fmt.Sprintf("%gx %s, cause %s", real.Factor, f.about, real.Cause)
 		}
+		if real.Kind == sim.Flapping || real.Kind == sim.Intermittent {
+			f.mostIncidents = 1
+		}
 		if real.Reported {
 			f.standing = findable
 		}
 		if !real.Ends.IsZero() {
-			f.until = real.Ends.Add(2 * o.TaskLength) // the attempts that it delayed end later
+			// The attempts that it delayed end later.
+			f.until = slices.MaxFunc([]time.Time{real.Ends.Add(2 * o.TaskLength), real.LastFelt.Add(topics.Window)}, time.Time.Compare)
 		}
 		t.faults = append(t.faults, f)
 	}

@@ -13,6 +13,8 @@ type tally struct {
 	mild, unworked       int // faults that need not be found
 
 	causesRight, causesJudged int
+	unseenRight, unseenJudged int // those of the causes that no sample shows
+	flapping, flappingOnce    int // faults found that come and go, and those of them that got one incident
 	healthyHours              float64
 	seconds                   []float64 // to detect each fault found
 	lengths                   []float64 // the same in task lengths, with infinity for a miss
@@ -34,6 +36,10 @@ func (t *tally) add(u tally) {
 	t.unworked += u.unworked
 	t.causesRight += u.causesRight
 	t.causesJudged += u.causesJudged
+	t.unseenRight += u.unseenRight
+	t.unseenJudged += u.unseenJudged
+	t.flapping += u.flapping
+	t.flappingOnce += u.flappingOnce
 	t.healthyHours += u.healthyHours
 	t.seconds = append(t.seconds, u.seconds...)
 	t.lengths = append(t.lengths, u.lengths...)

@@ -101,6 +101,10 @@ func (e *evaluation) faultTargets() []target {
 		{what: "Simulated faults: recall", bound: 0.95, measured: all.recall(), decimals: 3, partial: partial},
 		{what: busy + "with samples", bound: 2.5, atMost: true, measured: median(e.of(defaultName, busyGroup()).lengths), decimals: 2, partial: partial},
 		{what: busy + "logs alone", bound: 4, atMost: true, measured: median(e.of(logsName, busyGroup()).lengths), decimals: 2, partial: partial},
+		{
+			what:  fmt.Sprintf("Simulated faults that no sample shows: cause unknown, of %d found", all.unseenJudged),
+			bound: 0.9, measured: ratio(all.unseenRight, all.unseenJudged), decimals: 2, partial: partial,
+		},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"runtime/pprof"
 	"strings"
 
 	"laggard/test/eval"
@@ -34,7 +35,19 @@ func run() error {
 	flag.BoolVar(&o.Verbose, "v", false, "list the default's mistakes, and its score in each scenario")
 	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds cases/, lab/ and flowbench/")
 	flag.StringVar(&o.Recordings, "recordings", "test/lab/recordings", "`folder` of the project's own lab runs")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
+	if *profile != "" {
+		f, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if err := pprof.StartCPUProfile(f); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 
 	o.Tuning = *split == "tune"
 	for set := range strings.SplitSeq(strings.ReplaceAll(*sets, "sim", "faults,traps"), ",") {

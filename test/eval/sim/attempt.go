@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -13,15 +12,20 @@ import (
 type attempt struct {
 	task       *task
 	node       *node
+	executor   *executor // nil in MapReduce
 	identity   topics.TaskEvent
 	start      time.Duration
 	quietUntil time.Duration // see report
-	place      int           // in its stage's running attempts
+	disk       int
+	place      int // in its stage's running attempts
 
 	work, boot float64
 	endsAt     float64 // short of work if it is going to fail
 	done       float64
 	exposed    float64 // what it would have done, if healthy, in its time under a fault
+	lost       float64 // the part of that which the fault took
+
+	cold, collecting, fetching float64 // parts of its work that use none of its own CPU time
 
 	waiting, ended bool
 }
@@ -31,14 +35,19 @@ const luck = 0.03 // sd of the log of two attempts' times at one task
 func (w *world) launch(t *task, n *node) {
 	s, j := t.stage, t.stage.job
 	a := &attempt{
-		task: t, node: n, start: w.now, place: len(s.running),
+		task: t, node: n, start: w.now, place: len(s.running), disk: (t.index + t.tries) % disks,
 		work: t.work * w.dice.noise(luck), waiting: s.reduce && !j.maps.complete(),
 	}
 	if j.maps.done == 0 {
 		a.work *= j.firstWave
 	}
-	if s.reduce {
-		a.work *= w.shuffleDrag()
+	if s.pulls {
+		drag := w.shuffleDrag()
+		a.fetching = a.work * (drag - 1)
+		a.work *= drag
+	}
+	if w.Work.Format.spark() {
+		w.enlist(a)
 	}
 	a.boot, a.endsAt = min(j.boot, maxBootShare*a.work), a.work
 	if j.doomed || w.dice.chance(strayFailure) {
@@ -48,25 +57,43 @@ func (w *world) launch(t *task, n *node) {
 	n.attempts, s.running, t.running = append(n.attempts, a), append(s.running, a), append(t.running, a)
 	w.plan(n)
 	if w.event != nil {
-		a.name(w.time())
+		w.name(a)
 		w.emit(a.identity, topics.Started)
-		w.startReports(a)
+		if w.Work.Format.progress() {
+			w.startReports(a)
+		}
 	}
 	t.tries++
 	w.afflict(a)
 }
 
-func (a *attempt) name(start time.Time) {
-	t := a.task
-	e, letter := t.stage.job.identity, 'm'
-	e.Stage = "map"
-	if t.stage.reduce {
-		e.Stage, letter = "reduce", 'r'
+// drag is how many times slower a's node's fault makes it just now, and how much of its work is spared that.
+func (a *attempt) drag() (slow, spared float64) {
+	n := a.node
+	switch {
+	case n.slow == 1 || n.fault.Kind == OneDisk && a.disk != 0:
+		return 1, 0
+	case n.fault.SparesBoot:
+		return 1 + (n.slow-1)*a.work/(a.work-a.boot), max(0, a.boot-a.done)
 	}
-	id := fmt.Sprintf("%s_%c_%06d", t.stage.job.id, letter, t.index)
-	e.Task, e.Attempt = "task_"+id, fmt.Sprintf("attempt_%s_%d", id, t.tries)
-	e.Host, e.Start, e.Reduce, e.Waits = a.node.name, start, t.stage.reduce, a.waiting
-	a.identity = e
+	return n.slow, 0
+}
+
+// gain is the work that a does while a healthy node would do so much.
+func (a *attempt) gain(healthy float64) float64 {
+	slow, spared := a.drag()
+	spared = min(spared, healthy)
+	return spared + (healthy-spared)/slow
+}
+
+// needs is the inverse of gain, for the work that a has left.
+func (a *attempt) needs() float64 {
+	slow, spared := a.drag()
+	left := a.endsAt - a.done
+	if left <= spared {
+		return left
+	}
+	return spared + (left-spared)*slow
 }
 
 // finish ends an attempt that has come to the end of its work.
@@ -92,7 +119,16 @@ func (w *world) finish(a *attempt) {
 	for len(t.running) > 0 {
 		w.end(t.running[0], topics.Killed, topics.LostRace)
 	}
-	if j.maps.complete() && j.reduces.complete() {
+	w.moveOn(j)
+}
+
+// moveOn ends j, or starts its next stage, if a task just settled was its last.
+func (w *world) moveOn(j *job) {
+	switch {
+	case !j.maps.complete() || !j.reduces.complete():
+	case j.stages < j.allStages && w.now < w.Length:
+		w.nextStage(j)
+	default:
 		w.endJob(j)
 	}
 	w.dispatch()
@@ -114,13 +150,33 @@ func (w *world) fail(a *attempt, why topics.Reason) {
 	t, j := a.task, a.task.stage.job
 	w.end(a, topics.Failed, why)
 	t.failures++
+	if f := a.node.fault; f.active() && f.Kind == KeepsRetries && t.queued {
+		w.retryOn(a.node, t)
+		return
+	}
 	if j.failures[a.node]++; j.failures[a.node] == blacklistAfter {
 		j.blacklisted++
 	}
-	if t.failures == maxAttempts {
+	if t.failures >= maxAttempts {
 		w.endJob(j)
 	}
 	w.dispatch()
+}
+
+// retryOn gives t back to the node that just failed it, or gives it up.
+func (w *world) retryOn(n *node, t *task) {
+	t.dequeue()
+	if t.failures < maxAttempts {
+		w.free, w.taken = w.free[:len(w.free)-1], w.taken+1 // the slot that it just left
+		w.launch(t, n)
+		return
+	}
+	s := t.stage
+	t.doneOn = n
+	if s.done++; !s.reduce && s.complete() {
+		w.release(s.job)
+	}
+	w.moveOn(s.job)
 }
 
 // end takes a off its node, and queues its task again if nothing else will do it.
@@ -141,10 +197,18 @@ func (w *world) end(a *attempt, action topics.Action, why topics.Reason) {
 	if a.exposed >= a.work {
 		n.fault.Attempts++
 	}
+	if a.exposed > 0 {
+		n.fault.LastFelt = w.time()
+	}
+	if x := a.executor; x != nil {
+		x.running, x.lastUsed = x.running-1, w.now
+	}
 	if t.doneOn == nil && len(t.running) == 0 {
 		t.enqueue()
 	}
 	e := a.identity
-	e.Reason = why
+	if e.Reason = why; action == topics.Succeeded {
+		w.count(a, &e)
+	}
 	w.emit(e, action)
 }

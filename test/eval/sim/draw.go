@@ -9,6 +9,8 @@ import (
 // span is a range from which a figure is drawn.
 type span struct{ low, high float64 }
 
+func (s span) mean() float64 { return (s.low + s.high) / 2 }
+
 // dice is a seeded source of the distributions that the simulator uses.
 type dice struct{ *rand.Rand }
 

@@ -22,6 +22,11 @@ type fault struct {
 
 func (f *fault) active() bool { return f != nil && !f.Began.IsZero() && f.Ends.IsZero() }
 
+// burnsCPU reports whether attempts are charged CPU time for what f costs them, as on a throttled CPU.
+func (f *fault) burnsCPU() bool {
+	return f.Cause == topics.CauseCPU && f.look%3 == 1 || f.Cause == topics.CauseUnknown && f.look%2 == 1
+}
+
 // feltAt is the slowdown from which work counts as done under the fault: the
 // first minutes of a creeping one do not.
 func (f *fault) feltAt() float64 {
@@ -55,11 +60,11 @@ func (w *world) begin(f *fault) {
 	w.settle(n)
 	f.Began = w.time()
 	switch f.Kind {
-	case Sudden, Tail:
+	case Sudden, Tail, OneDisk:
 		w.slowTo(n, f.Factor)
 	case Creeping:
 		w.creep(f, 1)
-	case Intermittent:
+	case Intermittent, Flapping:
 		w.flicker(f, true)
 	case Lost:
 		n.up, n.open = false, false
@@ -67,7 +72,7 @@ func (w *world) begin(f *fault) {
 		fallthrough
 	case Hung:
 		w.slowTo(n, math.Inf(1))
-	case BlackHole:
+	case BlackHole, KeepsRetries:
 	}
 	for _, a := range n.attempts {
 		w.afflict(a)
@@ -97,12 +102,17 @@ func (w *world) flicker(f *fault, on bool) {
 	if !f.active() {
 		return
 	}
-	factor := 1.0
+	factor, spell := 1.0, span{60, 180}
 	if on {
 		factor = f.Factor
 	}
+	if f.Kind == Flapping {
+		if spell = (span{300, 480}); on {
+			spell = span{120, 240}
+		}
+	}
 	w.slowTo(f.node, factor)
-	w.after(seconds(w.dice.within(span{60, 180})), func() { w.flicker(f, !on) })
+	w.after(seconds(w.dice.within(spell)), func() { w.flicker(f, !on) })
 }
 
 // afflict dooms an attempt whose node can no longer run it.
@@ -112,7 +122,7 @@ func (w *world) afflict(a *attempt) {
 		return
 	}
 	wait, why := taskTimeout+seconds(w.dice.within(span{1, 30})), topics.TimedOut
-	if f.Kind == BlackHole {
+	if f.Kind == BlackHole || f.Kind == KeepsRetries {
 		wait, why = seconds(w.dice.within(span{1, 5})), ""
 	}
 	w.after(wait, func() {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +10,8 @@ import (
 	"laggard/topics"
 )
 
-// job is a MapReduce job, with the state that its ApplicationMaster keeps.
+// job is a MapReduce job, with the state that its ApplicationMaster keeps. A Spark
+// application is a job with no reduces, whose maps are the stage at hand.
 type job struct {
 	id            string // "<cluster stamp>_<number>", as in all of its names
 	identity      topics.TaskEvent
@@ -17,7 +19,13 @@ type job struct {
 	local         map[*node][]*task
 
 	slowStart, boot, bend, firstWave float64
+	cpuShare, gcShare                float64
 	doomed, ended                    bool
+	launched                         int
+
+	stages, allStages int // Spark's: those begun, and those it has
+	executors         map[*node]*executor
+	executorsStarted  int
 
 	failures    map[*node]int
 	blacklisted int
@@ -29,8 +37,11 @@ func (j *job) running() int { return len(j.maps.running) + len(j.reduces.running
 // stage is a job's maps or its reduces.
 type stage struct {
 	job     *job
+	name    string
 	reduce  bool
+	pulls   bool // its input comes from other nodes
 	tasks   []task
+	run     int     // see deal; zero if tasks go to any node
 	queue   []*task // a stack, which may hold tasks that are no longer queued
 	queued  int
 	running []*attempt
@@ -58,6 +69,7 @@ type task struct {
 	stage           *stage
 	index           int
 	work            float64 // seconds on a full, healthy node
+	bytes           int64
 	queued          bool
 	tries, failures int
 	running         []*attempt
@@ -90,15 +102,15 @@ func (w *world) submitJob() {
 		bend: d.within(progressBend), firstWave: d.within(firstWave), doomed: d.chance(work.Doomed),
 		local: map[*node][]*task{}, failures: map[*node]int{},
 	}
-	slots := float64(w.capacity) / float64(work.Jobs)
-	maps := max(2, int(slots*work.Waves*d.scale(span{0.5, 2})))
-	reduces, reduceLength := int(math.Ceil(slots*work.Reduces)), work.ReduceMaps
-	if reduceLength == 0 {
-		reduces, reduceLength = int(math.Ceil(slots*work.Reduces*d.within(span{0, 2}))), d.scale(reduceMaps)
+	if work.Format.counters() {
+		j.cpuShare, j.gcShare = d.within(cpuShare), d.scale(gcShare)
 	}
-	j.maps, j.reduces = stage{job: j}, stage{job: j, reduce: true}
-	w.fill(&j.maps, maps, length)
-	w.fill(&j.reduces, reduces, length*reduceLength)
+	if work.Format.spark() {
+		j.boot, j.firstWave, j.allStages, j.executors = 0, 1, 3+d.IntN(25), map[*node]*executor{}
+		w.nextStage(j)
+	} else {
+		w.planJob(j, length)
+	}
 	w.jobs = append(w.jobs, j)
 	if w.submit != nil {
 		w.submit(j, w.time())
@@ -106,36 +118,31 @@ func (w *world) submitJob() {
 	w.watch(j)
 }
 
-// fill makes a stage's tasks. Their spread is partly in the data, which a second
-// attempt meets again, and partly luck, which launch adds.
-func (w *world) fill(s *stage, count int, length float64) {
-	d, spread := w.dice, w.dice.scale(mapSpread)
-	s.tasks = make([]task, count)
-	for i := count - 1; i >= 0; i-- {
-		t := &s.tasks[i]
-		*t = task{stage: s, index: i, work: length * d.noise(spread)}
-		if w.Work.HeavyTail {
-			t.work *= min(30, math.Pow(1-d.Float64(), -1/2.0))
-		}
-		if !s.reduce && d.chance(0.05) {
-			t.work *= d.within(span{0.3, 1}) // a file's last block
-		}
-		t.enqueue()
+// slotsPerJob is a job's fair share.
+func (w *world) slotsPerJob() float64 { return float64(w.capacity) / float64(w.Work.Jobs) }
+
+func (w *world) mapCount() int {
+	return cmp.Or(w.Work.Maps, max(2, int(w.slotsPerJob()*w.Work.Waves*w.dice.scale(span{0.5, 2}))))
+}
+
+// planJob makes the tasks of a MapReduce job whose maps take length seconds.
+func (w *world) planJob(j *job, length float64) {
+	d, work, maps := w.dice, w.Work, w.mapCount()
+	reduces, reduceLength := int(math.Ceil(w.slotsPerJob()*work.Reduces)), work.ReduceMaps
+	if reduceLength == 0 {
+		reduces, reduceLength = int(math.Ceil(w.slotsPerJob()*work.Reduces*d.within(span{0, 2}))), d.scale(reduceMaps)
 	}
-	local := w.Work.Locality && !s.reduce
-	for left := int(w.Work.Skew*float64(count) + d.Float64()); left > 0; {
-		blocks, size, home := 1, d.scale(span{2, 8}), pick(d, w.nodes...)
-		if local {
-			blocks = 2 + d.IntN(5)
-		}
-		first := d.IntN(count)
-		for i := first; i < min(count, first+blocks); i++ {
-			s.tasks[i].work = length * size * d.noise(spread)
-			if local {
-				s.job.local[home] = append(s.job.local[home], &s.tasks[i])
-			}
-		}
-		left -= blocks
+	j.maps, j.reduces = stage{job: j, name: "map"}, stage{job: j, name: "reduce", reduce: true, pulls: true}
+	w.fill(&j.maps, maps, length)
+	w.fill(&j.reduces, reduces, length*reduceLength)
+}
+
+// crash kills the oldest job's AM. YARN ends its containers, but no log says so.
+func (w *world) crash() {
+	if len(w.jobs) > 0 {
+		w.muted = true
+		w.endJob(w.jobs[0])
+		w.muted = false
 	}
 }
 

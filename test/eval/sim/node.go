@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-// node is a worker. Its working attempts all advance at one rate, which changes
-// only between a call of settle and one of plan.
+// node is a worker. Its working attempts advance at rates that change only
+// between a call of settle and one of plan.
 type node struct {
 	name         string
 	slots, cores int
 	speed        float64
+	old          bool
 	up           bool // it reports, and counts towards node-hours
 	open         bool // it takes new attempts
 	parked       int  // free slots that are withheld while it is not open
@@ -22,6 +23,10 @@ type node struct {
 	fault *fault
 	slow  float64 // how many times slower its fault makes it just now
 
+	hiccup    hiccup
+	held      float64 // the hiccup's slowdown
+	changedAt time.Duration
+
 	healthyRate float64 // seconds of work per second, for each attempt
 	settledAt   time.Duration
 	dueAt       time.Duration
@@ -29,16 +34,21 @@ type node struct {
 	healthyTime time.Duration
 }
 
-func (n *node) rate() float64 { return n.healthyRate / n.slow }
-
 func (w *world) addNodes() {
 	c := w.Cluster
 	for i := range c.Nodes {
 		n := &node{
 			name: fmt.Sprintf("node%04d", i+1), slots: c.Slots, cores: c.Slots,
-			speed: w.dice.noise(nodeSpread), slow: 1, up: true, open: true,
+			speed: w.dice.noise(nodeSpread), slow: 1, held: 1, old: i < c.OldNodes, up: true, open: true,
 		}
 		n.onDue = func() { w.finishDue(n) }
+		if n.old {
+			n.speed /= c.OldRatio
+		}
+		if c.Hiccups > 0 {
+			n.hiccup.drift = c.Drift * w.dice.NormFloat64()
+			w.calm(n)
+		}
 		if c.UnequalSlots {
 			n.slots = max(1, c.Slots*pick(w.dice, 1, 2, 4)/2)
 		}
@@ -75,8 +85,9 @@ func (w *world) settle(n *node) {
 		if a.waiting {
 			continue
 		}
-		a.done += work / n.slow
-		if felt {
+		gain := a.gain(work)
+		a.done, a.lost = a.done+gain, a.lost+work-gain
+		if slow, _ := a.drag(); felt && slow > 1 {
 			a.exposed += work
 		}
 	}
@@ -89,16 +100,16 @@ func (w *world) plan(n *node) {
 	for _, a := range n.attempts {
 		if !a.waiting {
 			n.working++
-			least = min(least, a.endsAt-a.done)
+			least = min(least, a.needs())
 		}
 	}
 	n.dueAt = -1
 	if n.working == 0 {
 		return
 	}
-	n.healthyRate = n.speed / w.slump * math.Pow(float64(n.cores)/float64(n.working), w.Cluster.Contention)
-	if n.rate() > 0 {
-		n.dueAt = w.now + max(time.Millisecond, seconds(least/n.rate()))
+	n.healthyRate = n.speed / w.slump / n.held * math.Pow(float64(n.cores)/float64(n.working), w.Cluster.Contention)
+	if !math.IsInf(least, 1) {
+		n.dueAt = w.now + max(time.Millisecond, seconds(least/n.healthyRate))
 		w.agenda.push(n.dueAt, n.onDue)
 	}
 }

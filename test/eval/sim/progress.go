@@ -20,7 +20,7 @@ func (w *world) progress(a *attempt) (float64, bool) {
 	if a.waiting {
 		return 0.9 * shuffleShare * j.maps.share(), (w.now - a.start).Seconds() > a.boot*n.slow
 	}
-	done := a.done + (w.now-n.settledAt).Seconds()*n.rate()
+	done := a.done + a.gain((w.now-n.settledAt).Seconds()*n.healthyRate)
 	if done <= a.boot {
 		return 0, false
 	}
@@ -61,9 +61,14 @@ func (w *world) startReports(a *attempt) {
 
 // report logs a line of progress. The parser passes on at most one in a window.
 func (w *world) report(a *attempt, progress float64) {
+	if !w.Work.Format.progress() {
+		return
+	}
 	a.identity.Progress = math.Round(progress*1e6) / 1e6 // a Java float holds no more
 	if w.everyLine || w.now >= a.quietUntil {
 		a.quietUntil = w.now + topics.Window
-		w.emit(a.identity, topics.Progress)
+		e := a.identity
+		e.Executor = ""
+		w.emit(e, topics.Progress)
 	}
 }

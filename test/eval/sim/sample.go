@@ -17,12 +17,21 @@ const (
 // figures, so the other levels are assumed.
 type sampler struct {
 	*world
-	dice dice      // its own, so that sampling leaves the run as it is
-	io   []float64 // each node's I/O per task, which drifts as tasks read, sort and spill
+	dice dice // its own, so that sampling leaves the run as it is
+	// By node:
+	io      []float64 // its I/O per task, which drifts as tasks read, sort and spill
+	chores  []chore
+	tenants []bool
 }
 
 func (w *world) startSampling() {
-	s := sampler{world: w, dice: newDice(w.Seed, 2), io: make([]float64, len(w.nodes))}
+	s := &sampler{world: w, dice: newDice(w.Seed, 2), io: make([]float64, len(w.nodes))}
+	if w.Cluster.NoisySamples {
+		s.chores = make([]chore, len(w.nodes))
+		for range w.nodes {
+			s.tenants = append(s.tenants, s.dice.chance(tenantOdds))
+		}
+	}
 	var round func()
 	round = func() {
 		for i, n := range w.nodes {
@@ -35,16 +44,13 @@ func (w *world) startSampling() {
 	round()
 }
 
-func (s sampler) share(v float64) topics.Gauge { return topics.Measured(min(1, v*s.dice.noise(0.04))) }
-
-func (s sampler) about(v float64) topics.Gauge { return topics.Measured(v * s.dice.noise(0.3)) }
-
-func (s sampler) rough(v float64) topics.Gauge { return topics.Measured(min(1, s.about(v).Value)) }
-
-func (s sampler) read(i int, n *node) topics.Sample {
+func (s *sampler) read(i int, n *node) topics.Sample {
 	s.io[i] = 0.9*s.io[i] + 0.25*s.dice.NormFloat64()
 	load := float64(n.working) / float64(n.cores)
 	m := s.healthy(n, load, min(1, load)*math.Exp(s.io[i]))
+	if s.Cluster.NoisySamples {
+		s.disturb(i, n, &m, min(1, load))
+	}
 	if n.fault.active() && n.slow > 1 {
 		s.show(n.fault, &m, min(1, load))
 	}
@@ -55,17 +61,17 @@ func (s sampler) read(i int, n *node) topics.Sample {
 		}
 		m.Processes = append(m.Processes, topics.Process{
 			Name: "java", PID: 20_000 + i, User: "yarn", Container: "container_" + n.attempts[0].task.stage.job.id + "_01_000002",
-			CPU: topics.Measured(max(0, rest) / float64(n.working)), Memory: s.share(0.5 / float64(n.slots)),
+			CPU: s.gauge(max(0, rest) / float64(n.working)), Memory: s.share(0.5 / float64(n.slots)),
 		})
 	}
-	m.Memory.UsedBytes = topics.Measured(math.Round(m.Memory.Used.Value * float64(m.Hardware.MemoryBytes)))
+	m.Memory.UsedBytes = s.gauge(math.Round(m.Memory.Used.Value * float64(m.Hardware.MemoryBytes)))
 	if s.Cluster.NoPressure {
 		m.CPU.Stall, m.Memory.Stall, m.IO.Stall = topics.Gauge{}, topics.Gauge{}, topics.Gauge{}
 	}
 	return m
 }
 
-func (s sampler) healthy(n *node, load, io float64) topics.Sample {
+func (s *sampler) healthy(n *node, load, io float64) topics.Sample {
 	c := s.Cluster
 	usage := 0.03
 	if load > 0 {
@@ -79,18 +85,21 @@ func (s sampler) healthy(n *node, load, io float64) topics.Sample {
 		Hardware: topics.Hardware{CPUModel: "Simulated CPU @ 2.60GHz", Cores: float64(2 * n.cores), MemoryBytes: int64(n.cores) * 8192 * mib},
 		CPU: topics.CPU{
 			Usage: s.share(usage), System: s.rough(0.08 * usage), IOWait: s.rough(0.002 + 0.02*io), Steal: s.rough(0.002),
-			MHz:   topics.Measured(fullMHz * s.dice.noise(0.03)),
+			MHz:   s.gauge(fullMHz * s.noise(steady)),
 			Stall: s.rough(0.05*usage + fullStall*c.Contention*min(1, load)),
 		},
 		Memory: topics.Memory{
 			Used:     s.share(0.15 + 0.6*float64(len(n.attempts))/float64(n.slots)),
-			SwapUsed: topics.Measured(0), SwapRate: topics.Measured(0), MajorFaults: s.about(0.3 * load), Stall: s.rough(2e-4 * load),
+			SwapUsed: topics.Known(0), SwapRate: topics.Known(0), MajorFaults: s.about(0.3 * load), Stall: s.rough(2e-4 * load),
 		},
 		IO: topics.IO{Stall: s.rough(0.004 + 0.03*io), Disks: make([]topics.Disk, disks)},
 		Network: topics.Network{Retransmits: s.rough(5e-4), Links: []topics.Link{{
-			Name: "eth0", SpeedMbps: topics.Measured(linkMbps), ErrorRate: topics.Measured(0),
+			Name: "eth0", SpeedMbps: s.gauge(linkMbps), ErrorRate: topics.Known(0),
 			InRate: s.about((0.1 + 20*io) * mib), OutRate: s.about((0.1 + 20*io) * mib),
 		}}},
+	}
+	if n.old {
+		m.Hardware.CPUModel, m.CPU.MHz.Value = "Older simulated CPU @ 2.10GHz", m.CPU.MHz.Value*2100/fullMHz
 	}
 	for i, name := range [disks]string{"sda", "sdb", "sdc", "sdd"} {
 		busy := s.rough(0.01 + 0.25*io)
@@ -107,8 +116,12 @@ func (s sampler) healthy(n *node, load, io float64) topics.Sample {
 
 // show marks a fault on a sample. An outside process shows on an idle node too,
 // but a bad part only as far as tasks use it.
-func (s sampler) show(f *fault, m *topics.Sample, load float64) {
+func (s *sampler) show(f *fault, m *topics.Sample, load float64) {
 	slow := min(f.node.slow, 20)
+	wait := 30 * slow // milliseconds, on a slow disk
+	if f.Kind == OneDisk {
+		slow = 1 + (slow-1)/disks
+	}
 	lost := 1 - 1/slow // the share of its time that a task loses
 	hog := topics.Process{Name: "backup", PID: 4121, User: "ops", CPU: s.share(0.02), Memory: s.share(0.01)}
 	if f.Cause != topics.CauseCPU && f.Cause != topics.CauseUnknown && !s.Cluster.Hot {
@@ -129,7 +142,7 @@ func (s sampler) show(f *fault, m *topics.Sample, load float64) {
 		}
 	case topics.CauseMemory:
 		hog.Memory = s.share(max(0.3, 0.97-m.Memory.Used.Value))
-		m.Memory.Used, m.Processes = topics.Measured(s.dice.within(span{0.94, 0.99})), []topics.Process{hog}
+		m.Memory.Used, m.Processes = s.gauge(s.dice.within(span{0.94, 0.99})), []topics.Process{hog}
 		m.Memory.MajorFaults, m.Memory.Stall = s.about(20+1500*lost*load), s.rough(0.01+0.7*lost*load)
 		// Paging is disk work too.
 		m.CPU.IOWait, m.IO.Stall = s.rough(m.CPU.IOWait.Value+0.2*lost*load), s.rough(m.IO.Stall.Value+0.4*lost*load)
@@ -139,18 +152,18 @@ func (s sampler) show(f *fault, m *topics.Sample, load float64) {
 		}
 	case topics.CauseIO:
 		d := &m.IO.Disks[1]
-		if f.look%2 == 0 {
+		if f.look%2 == 0 && f.Kind != OneDisk {
 			hog.IORate = s.about(90 * mib)
 			d.WriteRate, m.Processes, load = hog.IORate, []topics.Process{hog}, max(load, 0.7)
 		}
 		if load > 0 {
-			d.Busy, d.WaitMillis = s.share(0.6+0.6*load), s.about(30*slow)
+			d.Busy, d.WaitMillis = s.share(0.6+0.6*load), s.about(wait)
 		}
 		m.CPU.IOWait, m.IO.Stall = s.rough(m.CPU.IOWait.Value+0.5*lost*load), s.rough(m.IO.Stall.Value+lost*load)
 	case topics.CauseNetwork:
 		link := &m.Network.Links[0]
 		if f.look%2 == 0 {
-			link.SpeedMbps = topics.Measured(100)
+			link.SpeedMbps = s.gauge(100)
 			link.InRate.Value, link.OutRate.Value = min(link.InRate.Value, 11*mib), min(link.OutRate.Value, 11*mib)
 		} else {
 			m.Network.Retransmits, link.ErrorRate = s.rough(0.06*lost), s.about(1+100*lost*load)

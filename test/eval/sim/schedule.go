@@ -2,7 +2,10 @@ package sim
 
 // dispatch offers free slots, drawn at random, for as many attempts as jobs want.
 func (w *world) dispatch() {
-	wanted := 0
+	wanted, gap := 0, launchGap
+	if w.Work.Format.spark() {
+		gap = sparkGap
+	}
 	for _, j := range w.jobs {
 		wanted += j.maps.queued + j.reducesWanted()
 	}
@@ -16,7 +19,7 @@ func (w *world) dispatch() {
 		}
 		w.offered++
 		w.taken++
-		w.after(seconds(w.dice.within(launchGap)), func() { w.offer(n) })
+		w.after(seconds(w.dice.within(gap)), func() { w.offer(n) })
 	}
 }
 
@@ -71,5 +74,13 @@ func (j *job) next(n *node) *task {
 			return t
 		}
 	}
-	return j.maps.take()
+	s := &j.maps
+	t := s.take()
+	if s.run > 0 && t.index%s.run == 0 {
+		j.local[n] = j.local[n][:0]
+		for i := t.index + 1; i < min(t.index+s.run, len(s.tasks)); i++ {
+			j.local[n] = append(j.local[n], &s.tasks[i])
+		}
+	}
+	return t
 }

@@ -13,7 +13,7 @@ func (w *world) watch(j *job) {
 		if waiting := j.reduces.running; j.maps.queued > 0 && len(j.maps.running) == 0 && len(waiting) > 0 && w.offered == 0 {
 			w.end(waiting[len(waiting)-1], topics.Killed, topics.Preempted)
 		}
-		if w.now >= j.speculateAt {
+		if w.now >= j.speculateAt && !w.Work.Format.spark() { // Spark does not, unless it is told to
 			if m, r := w.speculate(&j.maps), w.speculate(&j.reduces); m || r {
 				j.speculateAt = w.now + speculatePause
 			}

@@ -45,6 +45,7 @@ type world struct {
 	epoch   time.Time
 	now     time.Duration
 	stopped bool
+	muted   bool // what happens now reaches no log
 
 	nodes  []*node
 	faults []*fault
@@ -70,6 +71,12 @@ func (s Scenario) play(o observer) Outcome {
 	for range s.Work.Jobs {
 		w.after(seconds(w.dice.within(span{1, 20})), w.submitJob)
 	}
+	for _, at := range s.Work.Crashes {
+		w.after(at, w.crash)
+	}
+	if s.Until > 0 {
+		w.after(s.Until, func() { w.stopped = true })
+	}
 	if o.sample != nil {
 		w.startSampling()
 	}
@@ -86,8 +93,8 @@ func (w *world) after(d time.Duration, do func()) { w.agenda.push(w.now+d, do) }
 func (w *world) time() time.Time { return w.epoch.Add(w.now) }
 
 func (w *world) emit(e topics.TaskEvent, action topics.Action) {
-	if w.event != nil && !w.stopped {
-		e.Time, e.Action = w.time(), action
+	if w.event != nil && !w.stopped && !w.muted {
+		e.Time, e.Action = w.Work.Format.stamp(w.time()), action
 		w.stopped = !w.event(e)
 	}
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,8 +12,11 @@ import (
 )
 
 // Write puts the run in dir as a cluster would leave it: each job's log under
-// userlogs/, stamped in UTC, and the samples in samples.jsonl.
+// userlogs/, stamped in UTC, and the samples in samples.jsonl. It can word only AM logs.
 func (s Scenario) Write(dir string) (Outcome, error) {
+	if !s.Work.Format.progress() {
+		return Outcome{}, fmt.Errorf("this run is told by a %s, and only an AM log can be written", s.Work.Format)
+	}
 	f := folder{dir: dir, hadoop2: s.Cluster.Hadoop2, files: map[string]file{}, logs: map[string]*amLog{}}
 	samples := f.create("samples", "samples.jsonl")
 	outcome := s.play(observer{everyLine: true, submit: f.submit, event: f.event, sample: func(m topics.Sample) bool {

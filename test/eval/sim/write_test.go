@@ -28,9 +28,12 @@ func TestWrittenLogsReadBackAsTheSameEvents(t *testing.T) {
 	for i, f := range families() {
 		s := f.Scenario(1, 4, 5*time.Minute)
 		s.Cluster.Hadoop2, s.SampleEvery = i%2 == 0, time.Hour
+		if s.Work.Format != sim.AMLog || len(s.Work.Crashes) > 0 || f.Name == "keeps-retries" {
+			continue // a reader ends a log that just stops, and no line here gives a task up
+		}
 		if f.Name == "lost" {
 			s = plain(sim.Fault{Kind: sim.Lost, From: 2 * time.Minute})
-			s.Length, s.Work.Waves = 0, 60
+			s.Length, s.Work.Waves, s.Work.Format = 0, 60, sim.AMLog
 		}
 		dir := t.TempDir()
 		outcome, err := s.Write(dir)
