@@ -59,7 +59,7 @@ type Incident struct {
 	Kind       State     `cbor:"9,keyasint"` // slow, failing or lost
 	DetectedAt time.Time `cbor:"10,keyasint"`
 	ResolvedAt time.Time `cbor:"11,keyasint"` // zero while it is open
-	Slowdown   float64   `cbor:"12,keyasint"` // about the worst so far
+	Slowdown   float64   `cbor:"12,keyasint"` // while the fault lasts
 	Relapses   int       `cbor:"13,keyasint"` // the times that the fault has come back after a good spell
 
 	Cause  Cause   `cbor:"14,keyasint"` // the first of Causes, or unknown

@@ -103,6 +103,7 @@ type annotations struct {
 	Cause      topics.Cause `json:"cause,omitempty"`
 	Advice     string       `json:"advice,omitempty"`
 	Slowdown   string       `json:"slowdown,omitempty"`
+	Relapses   string       `json:"relapses,omitempty"`
 	Incident   string       `json:"incident_id"`
 	DetectedAt time.Time    `json:"detected_at"`
 	// Outcome is resolved or withdrawn, once the incident is over.
@@ -123,6 +124,9 @@ func (a alert) notice(cluster topics.Cluster) notice {
 	}
 	if i.Slowdown > 0 {
 		n.Annotations.Slowdown = strconv.FormatFloat(i.Slowdown, 'f', 1, 64)
+	}
+	if i.Relapses > 0 {
+		n.Annotations.Relapses = strconv.Itoa(i.Relapses)
 	}
 	if i.Change.Ends() {
 		n.Annotations.close(i.Change)

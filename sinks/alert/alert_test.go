@@ -80,6 +80,15 @@ func TestARecoverysSummaryIsInThePast(t *testing.T) {
 	}
 }
 
+func TestARelapseChangesAnAlertsAnnotationsAndNotItsLabels(t *testing.T) {
+	records := life("w1", noon, topics.Updated)
+	records[1].Relapses = 2
+	opened := alert{}.follow(records[0], noon, Timing{})
+	before, after := opened.notice(cluster), opened.follow(records[1], noon, Timing{}).notice(cluster)
+	assert.Equal(t, before.Labels, after.Labels)
+	assert.Equal(t, []string{"", "2"}, []string{before.Annotations.Relapses, after.Annotations.Relapses})
+}
+
 func TestPhasesOverTime(t *testing.T) {
 	t.Parallel()
 	first, second := life("w1", minute(0), topics.Resolved), life("w1", minute(4), topics.Resolved)

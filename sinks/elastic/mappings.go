@@ -40,9 +40,9 @@ func (s series) fields() fields {
 			"date": {"event.start"},
 			"keyword": {
 				"event.action", "event.outcome", "event.reason", "laggard.source", "laggard.job",
-				"laggard.task.stage", "laggard.task.id", "laggard.task.attempt",
+				"laggard.task.stage", "laggard.task.id", "laggard.task.attempt", "laggard.task.executor", "laggard.task.fetch_from",
 			},
-			"long":    {"event.duration", "laggard.task.input_bytes"},
+			"long":    {"event.duration", "laggard.task.input_bytes", "laggard.task.cpu_time", "laggard.task.gc_time", "laggard.task.fetch_wait"},
 			"float":   {"laggard.task.progress"},
 			"boolean": {"laggard.task.reduce", "laggard.task.waits"},
 		},
@@ -69,12 +69,12 @@ func (s series) fields() fields {
 			},
 		},
 		verdicts: {
-			"keyword": {"laggard.method", "laggard.verdict.state", "laggard.verdict.group"},
+			"keyword": {"laggard.method", "laggard.verdict.state", "laggard.verdict.group", "laggard.verdict.why"},
 			"boolean": {"laggard.verdict.changed", "laggard.verdict.suspect", "laggard.verdict.fallback"},
-			"integer": {"laggard.verdict.failures", "laggard.verdict.peers"},
+			"integer": {"laggard.verdict.failures", "laggard.verdict.peers", "laggard.verdict.relapses"},
 			"float": {
 				"laggard.verdict.count", "laggard.verdict.expected", "laggard.verdict.score",
-				"laggard.verdict.threshold", "laggard.verdict.slowdown",
+				"laggard.verdict.threshold", "laggard.verdict.slowdown", "laggard.verdict.busy",
 			},
 		},
 		incidents: {
@@ -86,7 +86,7 @@ func (s series) fields() fields {
 				"laggard.incident.severity", "laggard.incident.rack",
 			},
 			"long":    {"event.duration"},
-			"integer": {"laggard.incident.revision"},
+			"integer": {"laggard.incident.revision", "laggard.incident.relapses"},
 			"float":   {"laggard.incident.slowdown"},
 		},
 	}[s]

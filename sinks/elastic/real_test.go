@@ -3,6 +3,7 @@
 package elastic
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -10,12 +11,14 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
 	"laggard/internal/secret"
+	"laggard/topics"
 )
 
 type realRig struct {
@@ -81,6 +84,22 @@ func TestRealServersCanSearchEveryField(t *testing.T) {
 			query := `{"bool":{"filter":[` + strings.Join(filters, ",") + `]}}`
 			assert.Eventually(r, func() bool { return len(r.search(kind.name(r.cluster)+"*", query)) == 1 }, patience, 10*glance, kind)
 		}
+	})
+}
+
+func TestRealServersKeepNewFieldsInAnIndexThatLacksThem(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		earlier := verdicts.template(r.cluster, 1).Template
+		delete(earlier.Mappings.Properties, "laggard.verdict.why")
+		body, err := json.Marshal(earlier)
+		require.NoError(r, err)
+		v := r.verdict("w1", 0)
+		v.State, v.Why = topics.Unknown, "has had no work"
+		create := esapi.IndicesCreateRequest{Index: verdicts.index(r.cluster, v.Time), Body: bytes.NewReader(body)}
+		require.NoError(r, r.server.do(r.Context(), create, &struct{}{}))
+		r.start()
+		r.publish(r.cluster.Verdicts(), v)
+		r.awaits([]stored{r.in("laggard-verdicts-%s-2026.03.15", v)}, r.stored)
 	})
 }
 

@@ -21,6 +21,7 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/secret"
 	"laggard/topics"
+	"laggard/topics/stored/storedtest"
 )
 
 func mocked(t *testing.T) (*rig, *mock) {
@@ -220,12 +221,18 @@ func TestABadSettingIsNamedAndASecretIsNot(t *testing.T) {
 	assert.NotContains(t, shown.String(), "sesame")
 }
 
-// examples are the records that pin the format. Each has every field set.
+// examples returns a record of each kind, with every field set.
 func examples(t *testing.T) map[series][]byte {
 	t.Helper()
+	task, sample := storedtest.Full[topics.TaskEvent](), storedtest.Full[topics.Sample]()
+	verdict, incident := storedtest.Full[topics.Verdict](), storedtest.Full[topics.Incident]()
+	task.Action, task.Start, task.Progress = topics.Killed, task.Time.Add(-time.Minute), 0.5
+	verdict.State, incident.Kind, incident.Change = topics.Slow, topics.Slow, topics.Resolved
+	task.Host, sample.Host, verdict.Host, incident.Host = "worker-3", "worker-3", "worker-3", "worker-3"
+	task.Cluster, sample.Cluster, verdict.Cluster, incident.Cluster = "prod", "prod", "prod", "prod"
 	all := map[series][]byte{}
-	for kind, name := range map[series]string{attempts: "task", samples: "sample", verdicts: "verdict", incidents: "incident"} {
-		text, err := os.ReadFile("../../topics/testdata/" + name + ".json")
+	for kind, record := range map[series]topics.Record{attempts: task, samples: sample, verdicts: verdict, incidents: incident} {
+		text, err := record.Encode()
 		require.NoError(t, err)
 		all[kind] = text
 	}

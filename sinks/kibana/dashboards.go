@@ -63,9 +63,9 @@ func node() dashboard {
 		choosesNode: true,
 		rows: [][]panel{
 			{
-				{"Logical count: work done, in maps", 24, lines(
-					measure("This node", "average", "laggard.verdict.count"), measure("Its peers", "average", "laggard.verdict.expected"))},
-				{"t-score: how far it is behind", 24, lines(
+				{"Logical count: its latest work, in maps", 24, lines(
+					measure("This node", "average", "laggard.verdict.count"), measure("Its peers, in the same time", "average", "laggard.verdict.expected"))},
+				{"t-score: how surely it is behind", 24, lines(
 					measure("t-score", "average", "laggard.verdict.score"), measure("Threshold", "average", "laggard.verdict.threshold"))},
 			},
 			{

@@ -85,7 +85,7 @@ func (s *Store) charts(host string) (charts, bool) {
 	return c, true
 }
 
-// peers returns those that the node is judged against, or an even choice of them.
+// peers returns the nodes that it may be judged against, or an even choice of them.
 func (s *Store) peers(n *node) []*node {
 	var all []*node
 	for _, peer := range s.nodes {

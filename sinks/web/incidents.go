@@ -54,6 +54,7 @@ type Account struct {
 	DetectedAt time.Time    `json:"detected_at"`
 	ResolvedAt *time.Time   `json:"resolved_at"`
 	Slowdown   float64      `json:"slowdown"`
+	Relapses   int          `json:"relapses,omitempty"`
 	Cause      topics.Cause `json:"cause"`
 	Reason     string       `json:"reason"`
 	Advice     string       `json:"advice"`
@@ -74,7 +75,7 @@ type Incident struct {
 func IncidentOf(i topics.Incident) Incident {
 	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: tense.Sentence(i), Account: Account{
 		ID: i.ID, Host: i.Host, Kind: i.Kind, DetectedAt: i.DetectedAt.UTC(),
-		Slowdown: rounded(i.Slowdown), Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
+		Slowdown: rounded(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
 	}}
 	if i.Change.Ends() {
 		out.Outcome, out.ResolvedAt = i.Change, new(i.ResolvedAt.UTC())

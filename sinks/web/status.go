@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"laggard/topics"
@@ -21,6 +23,8 @@ type Summary struct {
 	// States counts the nodes in each state.
 	States        map[topics.State]int `json:"states"`
 	OpenIncidents int                  `json:"open_incidents"`
+	// Suspects counts the nodes with evidence against them that falls short of an incident.
+	Suspects int `json:"suspects,omitempty"`
 	// Full is set if there are more hosts than the page keeps.
 	Full bool `json:"full,omitempty"`
 }
@@ -44,22 +48,52 @@ type Node struct {
 	Peers     int          `json:"peers"`
 	Group     string       `json:"group"`
 	Fallback  bool         `json:"fallback"`
+	Standing
+}
+
+// Standing is what the API, `laggard status` and `laggard analyze` say of a node beside its state.
+type Standing struct {
+	// Suspect is set while it is faulty, or has evidence against it.
+	Suspect bool `json:"suspect,omitempty"`
+	// Why says why its state is unknown, as a clause that follows its name.
+	Why      string `json:"why,omitempty"`
+	Relapses int    `json:"relapses,omitempty"`
+}
+
+// StandingOf returns a verdict's standing.
+func StandingOf(v *topics.Verdict) Standing { return Standing{v.Suspect, v.Why, v.Relapses} }
+
+// Note puts the standing of a node in this state in a few words.
+func (s Standing) Note(state topics.State) string {
+	var notes []string
+	if s.Suspect && !state.Faulty() {
+		notes = append(notes, "suspect")
+	}
+	if s.Why != "" {
+		notes = append(notes, s.Why)
+	}
+	if s.Relapses > 0 {
+		notes = append(notes, "relapses: "+strconv.Itoa(s.Relapses))
+	}
+	return strings.Join(notes, "; ")
 }
 
 func rounded(v float64) float64 { return math.Round(finite(v)*100) / 100 }
 
-func (s *Store) state(n *node) topics.State {
+// current returns a node's state and standing, which lapse when its verdicts stop.
+func (s *Store) current(n *node) (topics.State, Standing) {
 	if s.newest.Sub(n.last.Time) > silentAfter {
-		return topics.Unknown
+		return topics.Unknown, Standing{Why: "has had no recent verdict"}
 	}
-	return n.last.State
+	return n.last.State, StandingOf(&n.last)
 }
 
 func (s *Store) describe(n *node) Node {
 	v := &n.last
+	state, standing := s.current(n)
 	return Node{
-		v.Host, s.state(n), rounded(v.Slowdown), rounded(v.Count), rounded(v.Expected), rounded(v.Score), rounded(v.Threshold),
-		v.Peers, v.Group, v.Fallback,
+		v.Host, state, rounded(v.Slowdown), rounded(v.Count), rounded(v.Expected), rounded(v.Score), rounded(v.Threshold),
+		v.Peers, v.Group, v.Fallback, standing,
 	}
 }
 
@@ -69,8 +103,8 @@ type ranking struct {
 	faulty []int // how many were, in each column
 }
 
-// rank puts first the nodes that are faulty, then those that were, and then
-// those that are suspect. The rest go by name, so that they hold still.
+// rank puts first the nodes that are faulty, then those that are suspect, and then
+// those that were faulty. The rest go by name, so that they hold still.
 func (s *Store) rank() ranking {
 	type place struct {
 		*node
@@ -86,12 +120,13 @@ func (s *Store) rank() ranking {
 		if n.last.Time.IsZero() {
 			continue
 		}
-		p, state := place{node: n}, s.state(n)
+		p := place{node: n}
+		state, standing := s.current(n)
 		p.fault = min(slices.Index(gravest, state), slices.Index(gravest, topics.Unknown))
 		if state == topics.Slow {
 			p.slowdown = math.Round(finite(n.last.Slowdown) * 10)
 		}
-		if n.last.Suspect {
+		if standing.Suspect {
 			p.doubt = 1
 		}
 		for i := range n.verdicts {
@@ -103,7 +138,7 @@ func (s *Store) rank() ranking {
 		places = append(places, p)
 	}
 	slices.SortFunc(places, func(a, b place) int {
-		if order := cmp.Or(a.fault-b.fault, cmp.Compare(b.slowdown, a.slowdown), b.past-a.past, b.doubt-a.doubt); order != 0 {
+		if order := cmp.Or(a.fault-b.fault, cmp.Compare(b.slowdown, a.slowdown), b.doubt-a.doubt, b.past-a.past); order != 0 {
 			return order
 		}
 		return cmp.Compare(a.last.Host, b.last.Host)
@@ -123,7 +158,11 @@ func (s *Store) summary(r ranking, fresh Freshness) Summary {
 		summary.States[state] = 0
 	}
 	for _, n := range r.nodes {
-		summary.States[s.state(n)]++
+		state, standing := s.current(n)
+		summary.States[state]++
+		if standing.Suspect && !state.Faulty() {
+			summary.Suspects++
+		}
 	}
 	summary.OpenIncidents = len(s.incidents.list(isOpen))
 	return summary

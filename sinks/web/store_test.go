@@ -75,6 +75,24 @@ func TestTheWorstComeFirstWhateverTheOrderOfTheRecords(t *testing.T) {
 	}
 }
 
+func TestANodeSaysWhyItIsUnknownAndWhetherItIsSuspect(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	s.Verdict(verdict("a", window(1), topics.Slow, 2))
+	doubted, flapping := verdict("c", window(60), topics.Unknown, 1.4), verdict("d", window(60), topics.Slow, 2)
+	doubted.Suspect, doubted.Why, flapping.Relapses = true, "has had one slow wave", 3
+	for _, v := range []topics.Verdict{verdict("b", window(60), topics.Healthy, 1), doubted, flapping} {
+		s.Verdict(v)
+	}
+	status := s.status(Freshness{})
+	var notes []string
+	for _, n := range status.Nodes {
+		notes = append(notes, n.Host+" "+n.Note(n.State))
+	}
+	assert.Equal(t, []string{"d relapses: 3", "c suspect; has had one slow wave", "a has had no recent verdict", "b "}, notes)
+	assert.Equal(t, 1, status.Suspects)
+}
+
 func TestOneBadWindowSurvivesWeeks(t *testing.T) {
 	t.Parallel()
 	s := NewStore(cluster, AllTime)

@@ -76,22 +76,23 @@ func writeReport(w io.Writer, report analysis.Report, zone *time.Location) error
 		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
 	})
 	var rows [][]string
-	unknown := 0
+	unexplained := false
 	for _, n := range nodes {
 		a := n.Attempts
-		rows = append(rows, []string{n.Host, string(n.State), strconv.Itoa(a.Launched), strconv.Itoa(a.Succeeded), strconv.Itoa(a.Failed), strconv.Itoa(a.Killed)})
-		if n.State == topics.Unknown {
-			unknown++
-		}
+		rows = append(rows, []string{
+			n.Host, string(n.State), strconv.Itoa(a.Launched), strconv.Itoa(a.Succeeded), strconv.Itoa(a.Failed), strconv.Itoa(a.Killed),
+			web.StandingOf(&n.Last).Note(n.State),
+		})
+		unexplained = unexplained || n.State == topics.Unknown && n.Last.Why == ""
 	}
-	if err := terminal.Table(w, []string{"HOST", "STATE", "LAUNCHED", "SUCCEEDED", "FAILED", "KILLED"}, rows); err != nil {
+	if err := terminal.Table(w, []string{"HOST", "STATE", "LAUNCHED", "SUCCEEDED", "FAILED", "KILLED", "NOTE"}, rows); err != nil {
 		return err
 	}
 	terminal.Incidents(w, report.Incidents, zone)
 	if len(report.Incidents) == 0 {
 		fmt.Fprintln(w, "\nNo incident.")
 	}
-	if unknown > 0 {
+	if unexplained {
 		fmt.Fprintln(w, "\nA node is unknown when too few of its latest tasks had like tasks on other nodes to compare with.")
 	}
 	return nil
@@ -110,6 +111,7 @@ type nodeJSON struct {
 	Host     string            `json:"host"`
 	State    topics.State      `json:"state"`
 	Attempts analysis.Attempts `json:"attempts"`
+	web.Standing
 }
 
 // incidentJSON has no outcome while it is open, where the API has an empty one.
@@ -126,7 +128,7 @@ type skipJSON struct {
 func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, skipped []archive.Skip) error {
 	out := reportJSON{method, report.From.UTC(), report.To.UTC(), []nodeJSON{}, []incidentJSON{}, []skipJSON{}}
 	for _, n := range report.Nodes {
-		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts})
+		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts, web.StandingOf(&n.Last)})
 	}
 	for _, i := range report.Incidents {
 		incident := web.IncidentOf(i)

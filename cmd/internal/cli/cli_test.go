@@ -68,6 +68,19 @@ func TestAResolvedIncidentIsShownInThePastAndKeepsItsReason(t *testing.T) {
 	assert.Regexp(t, `(?s)"resolved_at": "1970-01-01T00:01:00Z".*"reason": "d runs tasks.*"outcome": "resolved"`, object.String())
 }
 
+func TestAnalyzeSaysWhyANodeIsUnknownAndCountsRelapses(t *testing.T) {
+	report := analysis.Report{
+		Nodes:     []analysis.Node{{Host: "a", State: topics.Unknown, Last: topics.Verdict{Suspect: true, Why: "has had one slow wave"}}},
+		Incidents: []topics.Incident{{Host: "d", Relapses: 4}},
+	}
+	var table, object strings.Builder
+	require.NoError(t, writeReport(&table, report, time.UTC))
+	assert.Regexp(t, `KILLED +NOTE\na +unknown .* suspect; has had one slow wave\n`, table.String())
+	assert.NotContains(t, table.String(), "A node is unknown when")
+	require.NoError(t, writeReportJSON(&object, report, topics.Default, nil))
+	assert.Regexp(t, `(?s)"suspect": true,\s+"why": "has had one slow wave".*"relapses": 4`, object.String())
+}
+
 func TestABadSampleIsNotToldInGosTerms(t *testing.T) {
 	samples := filepath.Join(t.TempDir(), "samples.jsonl")
 	require.NoError(t, os.WriteFile(samples, []byte("[1]\n"), 0o600))

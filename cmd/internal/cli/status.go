@@ -92,6 +92,9 @@ func (c *statusCommand) write(w io.Writer, status web.Status) error {
 				counts = append(counts, fmt.Sprintf("%d %s", n, state))
 			}
 		}
+		if status.Suspects > 0 {
+			counts = append(counts, fmt.Sprintf("%d suspect among them", status.Suspects))
+		}
 		say("Cluster %s at %s: %s", status.Cluster, status.JudgedAt.Local().Format(stamp), strings.Join(counts, ", "))
 		say("")
 		if err := c.writeNodes(w, status.Nodes); err != nil {
@@ -121,9 +124,10 @@ func (c *statusCommand) writeNodes(w io.Writer, nodes []web.Node) error {
 		rows = append(rows, []string{
 			n.Host, string(n.State), terminal.Slowdown(n.Slowdown),
 			fmt.Sprintf("%.1f", n.Count), fmt.Sprintf("%.1f", n.Expected), fmt.Sprintf("%.1f", n.Score), fmt.Sprintf("%.1f", n.Threshold),
+			n.Note(n.State),
 		})
 	}
-	if err := terminal.Table(w, []string{"HOST", "STATE", "SLOWDOWN", "COUNT", "EXPECTED", "T-SCORE", "THRESHOLD"}, rows); err != nil {
+	if err := terminal.Table(w, []string{"HOST", "STATE", "SLOWDOWN", "COUNT", "EXPECTED", "T-SCORE", "THRESHOLD", "NOTE"}, rows); err != nil {
 		return err
 	}
 	if rest := len(nodes) - len(rows); rest > 0 {

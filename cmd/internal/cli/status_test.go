@@ -20,7 +20,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 	t.Parallel()
 	held := web.Status{
 		Summary: web.Summary{
-			Cluster: "prod", JudgedAt: new(time.Unix(1e9, 0).UTC()), States: map[topics.State]int{topics.Slow: 1, topics.Healthy: 29},
+			Cluster: "prod", JudgedAt: new(time.Unix(1e9, 0).UTC()), States: map[topics.State]int{topics.Slow: 1, topics.Healthy: 29}, Suspects: 1,
 			Freshness: web.Freshness{Data: "idle", Notice: "No verdict for 3 hours."},
 		},
 		Nodes:     []web.Node{{Host: "w\x1b[2J", State: topics.Slow, Slowdown: 2.4}},
@@ -29,6 +29,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 	for i := range 29 {
 		held.Nodes = append(held.Nodes, web.Node{Host: fmt.Sprint("w", i), State: topics.Healthy})
 	}
+	held.Nodes[0].Relapses, held.Nodes[1].Standing = 2, web.Standing{Suspect: true, Why: "has had one slow wave"}
 	mux := http.NewServeMux()
 	mux.HandleFunc(web.StatusPath, func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, json.NewEncoder(w).Encode(held)) })
 	server := httptest.NewServer(mux)
@@ -42,6 +43,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 
 	table := status(0)
 	assert.Regexp(t, `(?s)^NOT LIVE: No verdict for 3 hours.*1 slow, 29 healthy.*slow +2\.4x.*and 10 more.*cause io.*sdb is busy.*Check the disk`, table)
+	assert.Regexp(t, `1 suspect among them(.*\n)+.*relapses: 2\nw0 .*suspect; has had one slow wave\nw1 .*0\n`, table)
 	assert.NotContains(t, table, "\x1b")
 	assert.Contains(t, status(0, "--all"), "w28")
 	var printed web.Status

@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -11,18 +12,27 @@ import (
 	"laggard/topics"
 )
 
-// Table writes rows under a header, in columns.
+// Table writes rows under a header, in columns. A last column that no row fills is left out.
 func Table(w io.Writer, header []string, rows [][]string) error {
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, strings.Join(header, "\t"))
-	for _, row := range rows {
+	if last := len(header) - 1; len(rows) > 0 && !slices.ContainsFunc(rows, func(row []string) bool { return len(row) > last && row[last] != "" }) {
+		header = header[:last]
+	}
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range slices.Concat([][]string{header}, rows) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = Safe(cell)
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	return columns.Flush()
+	_ = columns.Flush() // a Builder takes every write
+	for line := range strings.Lines(text.String()) {
+		if _, err := fmt.Fprintln(w, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Slowdown spells a verdict's slowdown, or a dash if there is none.

@@ -4,11 +4,12 @@
 /**
  * @typedef {"lost"|"failing"|"slow"|"unknown"|"healthy"} State
  * @typedef {{from: string, step_seconds: number, columns: number}} Axis
- * @typedef {{host: string, state: State, slowdown: number, peers: number, group: string, fallback: boolean, marks: string}} Row
+ * @typedef {{host: string, state: State, slowdown: number, peers: number, group: string, fallback: boolean,
+ *   suspect?: boolean, why?: string, relapses?: number, marks: string}} Row
  * @typedef {{host: string, rack: string, kind: State, outcome: ""|"resolved"|"withdrawn", detected_at: string,
- *   resolved_at: ?string, cause: string, summary: string, advice: string}} Incident
+ *   resolved_at: ?string, relapses?: number, cause: string, summary: string, advice: string}} Incident
  * @typedef {Axis & {cluster: string, data: string, notice: string, judged_at: ?string, states: Record<State, number>,
- *   open_incidents: number, full?: boolean, faulty: number[], matched_nodes: number, nodes: Row[],
+ *   open_incidents: number, suspects?: number, full?: boolean, faulty: number[], matched_nodes: number, nodes: Row[],
  *   matched_incidents: number, incidents: Incident[]}} HeatMap
  * @typedef {(number|null)[]} Series
  * @typedef {{node: Series, low: Series, median: Series, high: Series}} Comparison
@@ -46,8 +47,17 @@ const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? html("code"
 /** @type {(state: string, text?: string) => HTMLElement} */
 const badge = (state, text = state) => html("span", { class: `state ${state}` }, text);
 
-/** @type {(row: Row) => HTMLElement} */
-const rowBadge = (row) => badge(row.state, row.state === "slow" && row.slowdown ? `slow ${row.slowdown.toFixed(1)}×` : row.state);
+/** @type {State[]} */
+const FAULTS = ["lost", "failing", "slow"];
+
+/** Says why a node is unknown, or how often it has relapsed. @type {(row: Row) => string} */
+const remark = (row) => (row.why ? `${row.host} ${row.why}.` : row.relapses ? `${row.host} has had ${counted(row.relapses, "relapse")}.` : "");
+
+/** @param {Row} row */
+function rowBadge(row) {
+  const state = row.suspect && !FAULTS.includes(row.state) ? "suspect" : row.state;
+  return fill(badge(state, state === "slow" && row.slowdown ? `slow ${row.slowdown.toFixed(1)}×` : state), { title: remark(row) }, []);
+}
 
 /** @type {(host: string) => string} */
 const linkTo = (host) => "#" + encodeURIComponent(host);

@@ -18,7 +18,8 @@ const against = (c) => ({ own: c.node, peers: c.median, band: [c.low, c.high] })
 /** @param {Charts} charts */
 function peersInWords({ node, charted_peers }) {
   const kind = node.fallback ? " of any hardware, as too few are like it" : node.group ? ` (${node.group})` : "";
-  return `against ${counted(node.peers, "peer")}${kind}${charted_peers < node.peers ? `, of which ${charted_peers} are charted` : ""}`;
+  const tested = node.peers ? `Tested against ${counted(node.peers, "peer")}` : "Not tested against any peer";
+  return charted_peers === node.peers ? tested + kind : `${tested}; charted beside ${counted(charted_peers, "node")}${kind}`;
 }
 
 /** @type {(shape: SVGElement, label: string) => HTMLElement} */
@@ -31,7 +32,7 @@ function drawNode(host, charts, excuse) {
   if (!charts) return panel.replaceChildren(html("h2", {}, host), quiet(excuse));
   /** @type {Plot[]} */
   const plots = [
-    { title: "Logical count: work done, in maps", own: charts.count, peers: charts.expected, wide: true, format: plain },
+    { title: "Logical count: its latest work, in maps", own: charts.count, peers: charts.expected, wide: true, format: plain },
     { title: "t-score: how surely it is behind", ...against(charts.score), limit: charts.threshold, wide: true, format: plain },
   ];
   for (const [name, title, top] of RESOURCES) {
@@ -43,6 +44,7 @@ function drawNode(host, charts, excuse) {
   const stroke = { d: "M1,8H17" }, area = { y: 2, width: 18, height: 12 };
   panel.replaceChildren(
     html("div", { class: "bar" }, html("h2", {}, host, " ", rowBadge(charts.node)), quiet(peersInWords(charts))),
+    remark(charts.node) ? html("p", { class: "remark" }, remark(charts.node)) : "",
     html("p", { class: "legend" },
       key(svg("path", { class: "own", ...stroke }), "this node"),
       key(svg("path", { class: "peers", ...stroke }), "peers"),

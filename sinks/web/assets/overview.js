@@ -12,8 +12,6 @@ const MARKS = {
   "?": { name: "unknown", label: "unknown" },
   "-": { name: "blank", label: "no verdict" },
 };
-/** @type {State[]} */
-const FAULTS = ["lost", "failing", "slow"];
 /** @type {Record<string, string|undefined>} */
 const CAUSES = { cpu: "CPU", io: "I/O" };
 /** Up to this many nodes, the rows are taller and tell the whole story. */
@@ -30,6 +28,7 @@ function headline(map) {
   if (!all) return "No verdict yet";
   if (faulty) return `${figure(faulty)} of ${counted(all, "node")} ${faulty === 1 ? is : are} ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(kinds)}`;
   if (map.open_incidents) return `${counted(map.open_incidents, "incident")} ${map.open_incidents === 1 ? is : are} open`;
+  if (map.suspects) return `${figure(map.suspects)} of ${counted(all, "node")} ${map.suspects === 1 ? is : are} suspect`;
   if (!map.states.healthy) return `Too little evidence on ${counted(all, "node")}`;
   return `${figure(map.states.healthy)} of ${counted(all, "node")} ${map.states.healthy === 1 ? is : are} healthy`;
 }
@@ -43,7 +42,8 @@ function drawHeader(map, incidents) {
   const lead = { live: "● Live, judged at", recorded: `Recorded: ${duration(timeAt(map, map.columns) - timeAt(map, 0))} up to` }[map.data] ?? "Last judged at";
   byId("clock").textContent = map.judged_at ? `${lead} ${fullTime(Date.parse(map.judged_at))}` : "";
   const states = /** @type {State[]} */ ([...FAULTS, "unknown", "healthy"]).filter((state) => map.states[state]);
-  byId("states").replaceChildren(...states.map((state) => badge(state, `${figure(map.states[state])} ${state}`)));
+  byId("states").replaceChildren(...states.map((state) => badge(state, `${figure(map.states[state])} ${state}`)),
+    map.suspects ? badge("suspect", `${figure(map.suspects)} suspect among them`) : "");
 }
 
 /** @param {HeatMap} map @param {Row} row @param {string} chosen */
@@ -94,6 +94,7 @@ function incidentCard(incident) {
   const began = Date.parse(incident.detected_at), moment = `${dayOf(began)} ${secondOf(began)}`;
   const facts = [
     incident.resolved_at ? `${incident.kind} for ${duration(Date.parse(incident.resolved_at) - began)} from ${moment}` : `since ${moment}`,
+    ...(incident.relapses ? [counted(incident.relapses, "relapse")] : []),
     `cause ${CAUSES[incident.cause] ?? incident.cause}`,
     ...(incident.rack && incident.rack !== "/default-rack" ? [incident.rack] : []),
   ];
