@@ -113,7 +113,10 @@ func (a *Archive) Events() iter.Seq2[topics.TaskEvent, error] {
 	}
 	return a.spool.merge(chunks, func(i int, e *topics.TaskEvent) bool {
 		r := a.runs[i]
-		e.Source, e.InputBytes = r.source, cmp.Or(e.InputBytes, r.sizes[e.Attempt])
+		e.Source = r.source
+		if m, ok := r.measures[e.Attempt]; ok {
+			m.fill(e)
+		}
 		return !r.repeats[e.Attempt]
 	})
 }

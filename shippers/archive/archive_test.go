@@ -129,7 +129,7 @@ func TestAnAttemptInALogAndInAnEventLogCountsOnceWhateverTheZone(t *testing.T) {
 
 func TestAFoldersOtherFilesAreSkippedButAreErrorsWhenNamed(t *testing.T) {
 	others := map[string]string{
-		"notes.md": "hello\n", "app.lz4": "LZ4Block....", "part.csv": "host,job,start,end\n", "task/syslog": taskLog, "stdout": "",
+		"notes.md": "hello\n", "app.lz4": "\x04\x22\x4d\x18....", "part.csv": "host,job,start,end\n", "task/syslog": taskLog, "stdout": "",
 	}
 	why := map[string]string{
 		"notes.md": "a table with the header", "app.lz4": "packed with lz4", "part.csv": "add stage, task, status",
@@ -151,6 +151,18 @@ func TestAFoldersOtherFilesAreSkippedButAreErrorsWhenNamed(t *testing.T) {
 	}
 }
 
+func TestDatabricksRolledFilesAreOneLogWithTheBareNameLast(t *testing.T) {
+	const task = `"Task Info":{"Task ID":0,"Host":"a","Launch Time":1772355601000,"Finish Time":1772355620000}`
+	events, skipped := read(t, folder(t, map[string]string{
+		"eventlog-2026-03-01--09-00.gz": gzipped(t, `{"Event":"SparkListenerApplicationStart","App ID":"app-1"}`+"\n"),
+		"eventlog-2026-03-01--10-00.gz": gzipped(t, `{"Event":"SparkListenerTaskStart",`+task+"}\n"),
+		"eventlog":                      `{"Event":"SparkListenerTaskEnd","Task End Reason":{"Reason":"Success"},` + task + "}\n",
+	}))
+	assert.Empty(t, skipped)
+	require.Len(t, events, 3)
+	assert.Equal(t, []string{"app-1", "succeeded"}, []string{events[1].Job, string(events[1].Action)})
+}
+
 func TestABadTableIsAnErrorEvenInAFolder(t *testing.T) {
 	_, err := Open([]string{folder(t, map[string]string{"am": syslog(1, noon, 2), "t.csv": "host,job,stage,task,start,end,status\na,j,s,t,x,2,ok\n"})}, Options{})
 	assert.ErrorContains(t, err, `t.csv: line 2: start "x"`)
@@ -159,7 +171,7 @@ func TestABadTableIsAnErrorEvenInAFolder(t *testing.T) {
 func TestInputWithNoAttemptIsAnErrorThatSaysWhy(t *testing.T) {
 	_, err := Open([]string{folder(t, map[string]string{"syslog": syslog(1, noon, 0)})}, Options{})
 	require.ErrorContains(t, err, "no task attempt found")
-	assert.ErrorContains(t, err, "syslog: no task attempt started in it")
+	assert.ErrorContains(t, err, "syslog: it is a mapreduce log in which no task started")
 }
 
 func TestProgressRisesToTheSizeOfAllFiles(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A file is one input. Those that roll over form one log with their siblings.
@@ -92,6 +94,8 @@ func cause(err error) error {
 var (
 	rolledByLog4j = regexp.MustCompile(`^(syslog|stderr|stdout|syslog_dag_\d+_\d+_\d+)(?:\.(\d+))?(?:\.gz)?$`)
 	rolledBySpark = regexp.MustCompile(`^events_(\d+)_([^.]+)`)
+	// The newest piece has no time in its name.
+	rolledByDatabricks = regexp.MustCompile(`^(eventlog|log4j)(?:-active|-(\d{4}-\d\d-\d\d--?\d\d(?:-\d\d)?))?(?:\.log)?(?:\.gz)?$`)
 )
 
 // piece returns the log that a file is part of, and its place in it.
@@ -104,6 +108,12 @@ func piece(path string) (log string, place int) {
 	if m := rolledBySpark.FindStringSubmatch(name); m != nil {
 		place, _ = strconv.Atoi(m[1])
 		return dir + "events_" + m[2], place
+	}
+	if m := rolledByDatabricks.FindStringSubmatch(name); m != nil {
+		if place, _ = strconv.Atoi(strings.ReplaceAll(m[2], "-", "")); place == 0 {
+			place = math.MaxInt
+		}
+		return dir + m[1], place
 	}
 	return path, 0
 }

@@ -22,6 +22,7 @@ func formats() []format {
 	return []format{
 		{history.IsJHist, whole(history.JHist)},
 		{history.IsSpark, whole(history.Spark)},
+		{history.IsTez, whole(history.Tez)},
 		{table.IsTasks, readTable},
 		{func([]byte) bool { return true }, readLog},
 	}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 
 	"laggard/shippers/logs"
@@ -11,8 +12,11 @@ import (
 // readLog reads an ApplicationMaster's or driver's log, or many containers'
 // logs as cat or yarn logs joined them.
 func readLog(in *input) error {
+	var told bool
+	var why string // a log in the file gave no attempt
 	emit := func(events []topics.TaskEvent) {
 		for _, e := range events {
+			told = told || e.Attempt != ""
 			in.emit(e)
 		}
 	}
@@ -21,6 +25,7 @@ func readLog(in *input) error {
 	for line := range in.lines.All() {
 		if len(line) > 0 && line[0] == 'L' && bytes.HasPrefix(line, []byte("LogType:")) {
 			emit(parser.End())
+			why = cmp.Or(why, parser.WhyNoAttempts())
 			parser, dump = logs.NewParser(in.zone), true
 			continue
 		}
@@ -34,14 +39,17 @@ func readLog(in *input) error {
 	}
 	emit(parser.End())
 	log, _ := piece(in.file.path)
-	switch {
-	case in.lines.Err != nil || recognised:
+	switch why = cmp.Or(why, parser.WhyNoAttempts()); {
+	case in.lines.Err != nil || told:
 		return in.lines.Err
+	case why != "":
+		in.skip(why)
+		return nil
 	case stamped || dump || logs.Followed(filepath.Base(log)):
 		// No error even if named, because a shell pattern names a container's other logs too.
 		in.skip("it is not the log of a MapReduce or Tez ApplicationMaster or of a Spark driver")
 		return nil
 	}
-	return unrelatedf("it is not an ApplicationMaster or driver log, a job history, a Spark event log, " +
+	return unrelatedf("it is not an ApplicationMaster or driver log, a job history, a Tez history, a Spark event log, " +
 		"or a table with the header host,job,stage,task,start,end,status")
 }

@@ -40,7 +40,20 @@ type telling struct {
 	run   *run
 	start time.Time
 	ended bool
-	size  int64
+	measures
+}
+
+// measures are what a history knows of an attempt, and a log may not.
+type measures struct {
+	inputBytes         int64
+	cpu, gc, fetchWait time.Duration
+}
+
+func (m measures) fill(e *topics.TaskEvent) {
+	e.InputBytes = cmp.Or(e.InputBytes, m.inputBytes)
+	if e.Action.Ends() {
+		e.CPUTime, e.GCTime, e.FetchWait = cmp.Or(e.CPUTime, m.cpu), cmp.Or(e.GCTime, m.gc), cmp.Or(e.FetchWait, m.fetchWait)
+	}
 }
 
 // settleJob gives each attempt to the fullest run that knows its outcome.
@@ -59,7 +72,7 @@ func (a *Archive) settleJob(runs []*run) error {
 		if err != nil {
 			return err
 		}
-		r.repeats, r.sizes = map[string]bool{}, map[string]int64{}
+		r.repeats, r.measures = map[string]bool{}, map[string]measures{}
 		for _, id := range slices.Sorted(maps.Keys(told)) {
 			loser := told[id]
 			winner, rivalled := best[id]
@@ -68,8 +81,8 @@ func (a *Archive) settleJob(runs []*run) error {
 			}
 			if best[id] = winner; rivalled {
 				loser.run.repeats[id] = true
-				if winner.size == 0 && loser.size > 0 {
-					winner.run.sizes[id] = loser.size
+				if loser.measures != (measures{}) {
+					winner.run.measures[id] = loser.measures
 				}
 				notes[loser.run] = winner.run.path + disagreement(winner.start, loser.start)
 			}
@@ -90,7 +103,7 @@ func (a *Archive) tellings(r *run) (map[string]telling, error) {
 			return nil, err
 		}
 		if e.Action == topics.Started || e.Action.Ends() {
-			told[e.Attempt] = telling{r, e.Start, e.Action.Ends(), e.InputBytes}
+			told[e.Attempt] = telling{r, e.Start, e.Action.Ends(), measures{e.InputBytes, e.CPUTime, e.GCTime, e.FetchWait}}
 		}
 	}
 	return told, nil

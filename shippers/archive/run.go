@@ -11,9 +11,9 @@ type run struct {
 	path, source, job  string
 	chunks             []chunk
 	attempts, outcomes int
-	progress           bool             // it has Progress events
-	repeats            map[string]bool  // attempts that another run tells better
-	sizes              map[string]int64 // input sizes that only another run knows
+	progress           bool                // it has Progress events
+	repeats            map[string]bool     // attempts that another run tells better
+	measures           map[string]measures // what only other runs know of its attempts
 }
 
 // A runWriter spools the events of one log, source by source.

@@ -79,14 +79,16 @@ func (f *Follower) try(d *folder, c *candidate, info status, now time.Time) erro
 	delivered, known := f.checkpoint.Logs[path]
 	if delivered.Ended {
 		c.decided = true
-		f.understand(d)
+		if !delivered.NoAttempts {
+			f.understand(d)
+		}
 		return nil
 	}
 	if !known && !f.polled && info.modified.Before(f.checkpoint.Since) {
 		return nil
 	}
 	if c.source == nil {
-		c.source = &source{tail: tail{path: path}, parser: logs.NewParser(f.zone), delivered: delivered}
+		c.source = &source{folder: d, tail: tail{path: path}, parser: logs.NewParser(f.zone), delivered: delivered}
 	}
 	s := c.source
 	if err := s.tail.refresh(now); err != nil {
@@ -101,7 +103,6 @@ func (f *Follower) try(d *folder, c *candidate, info status, now time.Time) erro
 		return nil
 	}
 	c.decided, c.source = true, nil
-	f.understand(d)
 	f.log.Info("following a log", "path", path, "format", s.parser.Format())
 	if f.advance(s, now) {
 		f.sources = append(f.sources, s)

@@ -30,6 +30,8 @@ type mark struct {
 	Time   time.Time `json:"time"`
 	Count  int       `json:"count"` // of events at Time
 	Ended  bool      `json:"ended,omitempty"`
+	// NoAttempts is set if the log has told of none so far.
+	NoAttempts bool `json:"no_attempts,omitempty"`
 }
 
 func (m mark) after(e topics.TaskEvent) mark {

@@ -1,11 +1,12 @@
 package follow
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
 
-// An AM that has written nothing we know by this long after its last change is
+// An AM that has told of no attempt by this long after its last change is
 // counted as not understood.
 const coveragePatience = 2 * time.Minute
 
@@ -41,7 +42,8 @@ func (f *Follower) cover(d *folder, gone bool, now time.Time) {
 	if gone || now.Sub(time.Unix(0, d.modified)) >= coveragePatience {
 		d.coverage = notUnderstood
 		f.stats.NotUnderstood++
-		f.log.Warn("an application's log is not one that Laggard reads, so its tasks are not watched",
-			"folder", d.path, "not_understood", f.stats.NotUnderstood, "understood", f.stats.Understood)
+		f.log.Warn("an application's log has told of no task, so it is not watched",
+			"folder", d.path, "why", cmp.Or(d.why, "it is not a log that Laggard reads"),
+			"not_understood", f.stats.NotUnderstood, "understood", f.stats.Understood)
 	}
 }

@@ -30,6 +30,7 @@ type folder struct {
 	active     time.Time // when it, or a candidate in it, last changed
 	due        time.Time
 	files      []candidate
+	why        string // its logs have told of no attempt
 }
 
 func (f *Follower) watch(path string, level level, now time.Time) {

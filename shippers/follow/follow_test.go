@@ -387,8 +387,20 @@ func TestAMsThatAreNotUnderstoodAreCounted(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Dir(n.path(3, 1, ""))))
 	n.pass(3 * time.Minute)
 	assert.Equal(t, Stats{Understood: 1, NotUnderstood: 2}, n.follower.Stats())
-	assert.Equal(t, 2, strings.Count(n.log.String(), "not one that Laggard reads"))
+	assert.Equal(t, 2, strings.Count(n.log.String(), "not a log that Laggard reads"))
 	assert.Len(t, n.follower.sources, 1)
+}
+
+func TestARecognisedLogIsUnderstoodOnlyOnceItTellsOfATask(t *testing.T) {
+	n := newNode(t).start()
+	syslog := n.path(1, 1, "syslog")
+	n.append(syslog, n.opening())
+	n.pass(3 * time.Minute)
+	assert.Equal(t, Stats{NotUnderstood: 1}, n.follower.Stats())
+	assert.Contains(t, n.log.String(), "no task started")
+	n.append(syslog, n.launch(0))
+	n.pass(Tick)
+	assert.Equal(t, Stats{Understood: 1}, n.follower.Stats())
 }
 
 func TestALinkInAContainersFolderIsNotFollowed(t *testing.T) {

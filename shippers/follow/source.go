@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"time"
 
 	"laggard/shippers/logs"
@@ -19,6 +20,7 @@ const (
 
 // A source is one log being read.
 type source struct {
+	folder    *folder
 	tail      tail
 	parser    *logs.Parser
 	delivered mark // by an earlier run
@@ -48,6 +50,11 @@ func (f *Follower) read(s *source, now time.Time) bool {
 		f.faults.add(err)
 	}
 	s.live = s.live || caughtUp
+	if s.parser.HasAttempts() {
+		f.understand(s.folder)
+	} else {
+		s.folder.why = cmp.Or(s.parser.WhyNoAttempts(), s.folder.why)
+	}
 	return caughtUp
 }
 
@@ -68,6 +75,7 @@ func (f *Follower) line(s *source, line []byte, now time.Time) {
 func (f *Follower) send(s *source, events []topics.TaskEvent) {
 	for _, e := range events {
 		s.position = s.position.after(e)
+		s.position.NoAttempts = !s.parser.HasAttempts()
 		switch {
 		case s.delivered.covers(s.position):
 		case s.givenUp && e.Action != topics.SourceEnded:

@@ -2,12 +2,17 @@ package host
 
 import (
 	"iter"
+	"regexp"
+	"slices"
 	"strings"
 
 	"laggard/topics"
 )
 
 const sectorBytes = 512 // in /proc/diskstats, whatever the device's own size
+
+// nvmePath matches one path, such as nvme0c1n1, to the disk nvme0n1.
+var nvmePath = regexp.MustCompile(`^(nvme\d+)c\d+(n\d+)$`)
 
 // A device is a line of /proc/diskstats. Times are in milliseconds.
 type device struct {
@@ -36,8 +41,18 @@ func (s *Sampler) devices() iter.Seq[device] {
 }
 
 func (s *Sampler) disks() (disks []topics.Disk) {
+	var paths []device
 	for d := range s.devices() {
 		if s.isRealDisk(d) {
+			disks = append(disks, s.disk(d))
+		} else if d.requests > 0 && nvmePath.MatchString(d.name) {
+			paths = append(paths, d)
+		}
+	}
+	// Older kernels count a multipath disk's I/O only on its hidden paths.
+	for _, d := range paths {
+		head := nvmePath.ReplaceAllString(d.name, "$1$2")
+		if !slices.ContainsFunc(disks, func(disk topics.Disk) bool { return disk.Name == head }) {
 			disks = append(disks, s.disk(d))
 		}
 	}

@@ -127,14 +127,25 @@ func diskstats(n int, devices ...string) (text string) {
 }
 
 func TestOnlyRealDisksAreReported(t *testing.T) {
-	all := []string{"8 0 sda", "8 1 sda1", "253 0 dm-0", "259 0 nvme0c0n1"}
+	all := []string{"8 0 sda", "8 1 sda1", "253 0 dm-0"}
 	s := newNode(t, Config{}, files{
 		"proc/diskstats": diskstats(1, all...), "sys/block/sda/device": "", "sys/block/dm-0/size": "", "sys/block/sr0/device": "",
-		"sys/block/nvme0c0n1/device": "", "sys/block/nvme0c0n1/hidden": "1\n",
 	}).after(time.Second, files{"proc/diskstats": diskstats(2, all...) + diskstats(0, "11 0 sr0")})
 	assert.Equal(t, []topics.Disk{{
 		Name: "sda", Busy: topics.Known(0.5), WaitMillis: topics.Known(20), ReadRate: topics.Known(1024), WriteRate: topics.Known(2048),
 	}}, s.IO.Disks)
+}
+
+func TestAMultipathDiskIsCountedOnceWhereverTheKernelCountsIt(t *testing.T) {
+	for want, counted := range map[string]int{"nvme0n1": 1, "nvme0c0n1": 0} {
+		stats := func(n int) string { return diskstats(n, "259 0 nvme0c0n1") + diskstats(n*counted, "259 1 nvme0n1") }
+		s := newNode(t, Config{}, files{
+			"proc/diskstats": stats(1), "sys/block/nvme0n1/device": "", "sys/block/nvme0c0n1/device": "", "sys/block/nvme0c0n1/hidden": "1\n",
+		}).after(time.Second, files{"proc/diskstats": stats(2)})
+		require.Len(t, s.IO.Disks, 1)
+		assert.Equal(t, want, s.IO.Disks[0].Name)
+		assert.Equal(t, topics.Known(0.5), s.IO.Disks[0].Busy)
+	}
 }
 
 func netFiles(n int) files {

@@ -20,11 +20,13 @@ type ledger struct {
 	running     map[string]*attempt
 	lost        map[string]bool // hosts reported lost that have run nothing since
 	held        []*attempt      // ended, but the log has more to say of them
-	// ranOn has the hosts of ended attempts by a hash of their ids, since a job may have a million.
+	// ranOn has the hosts of other attempts by a hash of their ids, since a job may have a million.
 	ranOn   map[uint64]unique.Handle[string]
 	seed    maphash.Seed
 	fetches map[string]bool // failed fetches already reported
 	ended   bool
+	started bool
+	silence string // why there may be no attempt
 	out     []topics.TaskEvent
 }
 
@@ -70,10 +72,17 @@ func (l *ledger) start(e topics.TaskEvent) {
 	if e.Host == "" || l.running[e.Attempt] != nil {
 		return
 	}
-	e.Start = l.now()
+	e.Start, l.started = l.now(), true
 	l.running[e.Attempt] = &attempt{TaskEvent: e}
 	delete(l.lost, e.Host)
 	l.emit(topics.Started, e)
+}
+
+// notLaunched fails an attempt whose container never ran.
+func (l *ledger) notLaunched(e topics.TaskEvent) {
+	if e.Host != "" {
+		l.emit(topics.Failed, e)
+	}
 }
 
 func (l *ledger) progress(id []byte, share float64) {
@@ -136,10 +145,8 @@ func (l *ledger) settle(cutoff time.Time) {
 	}
 }
 
-// remember keeps an attempt's host for lines that come after its end.
-func (l *ledger) remember(a *attempt) {
-	l.ranOn[maphash.String(l.seed, a.Attempt)] = unique.Make(a.Host)
-}
+// remember keeps an attempt's host for lines that come while it is not running.
+func (l *ledger) remember(id, host string) { l.ranOn[maphash.String(l.seed, id)] = unique.Make(host) }
 
 // hostOf returns the host of a running or remembered attempt.
 func (l *ledger) hostOf(id []byte) string {

@@ -37,7 +37,7 @@ func recogniseMapReduce(r record, l *ledger) reader {
 	if l.source == "" {
 		return nil
 	}
-	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}}
+	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}, launching: map[string]string{}}
 }
 
 // mapReduce reads the syslog of a MapReduce ApplicationMaster.
@@ -47,10 +47,15 @@ type mapReduce struct {
 	uber, over     bool
 	// The line that names an attempt's host comes just before its move to RUNNING.
 	placed, placedOn, placedIn string
-	unlaunched                 map[string]bool // failing attempts that never ran
+	unlaunched                 map[string]bool   // failing attempts that never ran
+	launching                  map[string]string // attempts, by the thread that launches them
 }
 
 func (m *mapReduce) read(r record) {
+	if starts(r.thread, "[ContainerLauncher") {
+		m.launcher(r)
+		return
+	}
 	if !r.from("Impl") && !r.from("Allocator") && !r.from("MRAppMaster") {
 		return
 	}
@@ -84,12 +89,26 @@ func (m *mapReduce) read(r record) {
 	case starts(text, "Input size for job "):
 		m.maps = number(after(text, "Number of splits = "))
 	case starts(text, "Uberizing job "), starts(text, "MRAppMaster uberizing job "):
-		m.uber = true // its tasks run one by one inside the AM, and have no peers
+		m.uber, m.silence = true, "it is an uber job's log, whose tasks run one by one inside the ApplicationMaster and have no peers"
 	case starts(text, "Exiting MR AppMaster"):
 		m.end()
 	}
 	if m.over && len(m.running) == 0 {
 		m.end()
+	}
+}
+
+// launcher learns where a container is being launched. Before 2.8 nothing else
+// names the host of one that fails to.
+func (m *mapReduce) launcher(r record) {
+	switch thread := string(r.thread); {
+	case starts(r.message, "Launching attempt_"):
+		m.launching[thread] = string(after(r.message, " "))
+	case starts(r.message, "Opening proxy : ") && m.launching[thread] != "":
+		m.remember(m.launching[thread], nodeHost(after(r.message, " : ")))
+		fallthrough
+	default:
+		delete(m.launching, thread)
 	}
 }
 
@@ -111,7 +130,7 @@ func (m *mapReduce) attemptMoved(text []byte) {
 			m.start(e)
 		}
 	case a != nil && outcome != "":
-		m.remember(a)
+		m.remember(a.Attempt, a.Host)
 		// Before 2.8, the diagnostics of a container that died follow its attempt's first move.
 		if starts(to, "FAIL_CONTAINER_CLEANUP") && !a.explained && a.Reason == "" {
 			m.hold(a, outcome)
@@ -124,9 +143,7 @@ func (m *mapReduce) attemptMoved(text []byte) {
 			return
 		}
 		delete(m.unlaunched, string(id))
-		if e := m.identify(string(id), nodeHost(after(to, "nodeId="))); e.Host != "" {
-			m.emit(topics.Failed, e)
-		}
+		m.notLaunched(m.identify(string(id), cmp.Or(nodeHost(after(to, "nodeId=")), m.hostOf(id))))
 	}
 }
 

@@ -5,6 +5,7 @@ package logs
 
 import (
 	"bytes"
+	"math"
 	"regexp"
 	"time"
 
@@ -54,7 +55,11 @@ type Parser struct {
 	ledger  ledger
 	reader  reader
 	format  string
-	doubt   int // lines read without recognising the log
+	doubt   int  // lines read without recognising the log
+	worker  bool // it is a task container's, and not worth searching for Spark's lines
+
+	stampAt   int  // where in its line Spark's last stamp began
+	unstamped bool // one of Spark's messages had no stamp that is read
 }
 
 // NewParser returns a parser for stamps written in zone; nil means local time.
@@ -73,15 +78,14 @@ func (p *Parser) Line(line []byte) []topics.TaskEvent {
 		p.doubt++
 		line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	}
-	at, rest, ok := p.stamps.cut(line)
+	at, r, ok := p.split(line)
 	if !ok {
 		return nil
 	}
-	r := splitRecord(rest)
 	if p.reader != nil && p.opensAnother(r) {
 		p.ledger.end()
 		p.ledger = ledger{out: p.ledger.out}
-		p.reader, p.format, p.doubt = nil, "", 0
+		p.reader, p.format, p.doubt, p.worker = nil, "", 0, false
 	}
 	p.ledger.stamp = at
 	if p.reader == nil {
@@ -94,6 +98,26 @@ func (p *Parser) Line(line []byte) []topics.TaskEvent {
 		p.reader.read(r)
 	}
 	return p.ledger.out
+}
+
+// noStamp is a stampAt for lines whose stamp has no fixed place.
+const noStamp = math.MaxInt
+
+func (p *Parser) split(line []byte) (time.Time, record, bool) {
+	if p.reader == nil && !p.worker || p.format == sparkName {
+		if at, message, ok := p.sparkLine(line); ok {
+			return at, record{message: trimEnd(message)}, true
+		}
+	}
+	if p.format == sparkName && p.stampAt > 0 {
+		if at, _, ok := p.stamps.cut(line[min(p.stampAt, len(line)):]); ok {
+			return at, record{}, true
+		}
+	}
+	at, rest, ok := p.stamps.cut(line)
+	r := splitRecord(rest)
+	// A wrapper's stamp may be in another zone than Spark's, and must not move the clock.
+	return at, r, ok && (p.format != sparkName || p.stampAt == 0 || p.opensAnother(r))
 }
 
 func (p *Parser) opensAnother(r record) bool {
@@ -114,13 +138,30 @@ func (p *Parser) recognise(r record) {
 			return
 		}
 		if r.from(f.worker) {
-			p.doubt = patience
+			p.doubt, p.worker = patience, true
 		}
 	}
 }
 
 // Format names the kind of log. It is empty until the log is recognised.
 func (p *Parser) Format() string { return p.format }
+
+// HasAttempts reports whether the log has told of an attempt's start.
+func (p *Parser) HasAttempts() bool { return p.ledger.started }
+
+// WhyNoAttempts says, where the log shows it, why it has told of no attempt and what to do.
+func (p *Parser) WhyNoAttempts() string {
+	switch l := &p.ledger; {
+	case l.started:
+	case l.silence != "":
+		return l.silence
+	case p.format != "":
+		return "it is a " + p.format + " log in which no task started"
+	case p.unstamped:
+		return "it has Spark's lines, but with no date and time that is read: put %d{ISO8601} in their layout, or give the event log"
+	}
+	return ""
+}
 
 // Foreign reports whether the log is by now known not to be a scheduler's.
 func (p *Parser) Foreign() bool {

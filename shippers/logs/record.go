@@ -5,8 +5,8 @@ import (
 	"strconv"
 )
 
-// A record is a stamped line, less its stamp, level and thread.
-type record struct{ logger, message []byte }
+// A record is a stamped line, less its stamp and level.
+type record struct{ thread, logger, message []byte }
 
 // splitRecord reads what follows the stamp in the frameworks' default layouts:
 //
@@ -16,17 +16,22 @@ type record struct{ logger, message []byte }
 func splitRecord(rest []byte) record {
 	rest = skipSpaces(rest)
 	rest = skipSpaces(rest[bytes.IndexByte(rest, ' ')+1:])
+	var thread []byte
 	if starts(rest, "[") {
-		_, rest = cutPair(rest, ']')
+		thread, rest = cutPair(rest, ']')
 	}
 	logger, message := cutPair(rest, ':')
-	for n := len(message); n > 0 && message[n-1] <= ' '; n-- {
-		message = message[:n-1]
-	}
 	if n := len(logger); n > 0 && logger[n-1] == '|' {
 		logger = logger[:n-1]
 	}
-	return record{logger, message}
+	return record{thread, logger, trimEnd(message)}
+}
+
+func trimEnd(b []byte) []byte {
+	for len(b) > 0 && b[len(b)-1] <= ' ' {
+		b = b[:len(b)-1]
+	}
+	return b
 }
 
 // from reports whether the logger's name ends in class.

@@ -11,32 +11,52 @@ import (
 	"laggard/topics"
 )
 
+const (
+	sparkName           = "spark"
+	sparkAttemptOpening = "ApplicationAttemptId: "
+	sparkOpening        = "Running Spark version "
+)
+
 var (
-	sparkApplication = regexp.MustCompile(`^(?:ApplicationAttemptId:|Submitted application|Connected to Spark cluster with app ID) (app[\w-]+\d)$`)
-	sparkStages      = regexp.MustCompile(`Stage (\d+)`)
+	sparkApplication = regexp.MustCompile(`^(?:ApplicationAttemptId:|Submitted application|Connected to Spark cluster with app ID) (app[\w-]+\d)\b`)
+	// sparkDriver is what only a driver says, and only once its application has an id.
+	sparkDriver  = regexp.MustCompile(`^(?:Registering block manager |Got job \d|Final stage: |Starting task \d+\.\d+ in stage )`)
+	sparkWarning = regexp.MustCompile(`^Lost (?:task \d+\.\d+ in stage |executor \d+ on )`)
+	sparkStages  = regexp.MustCompile(`Stage (\d+)`)
+)
+
+const (
+	inClientMode = "it is the log of a Spark ApplicationMaster with no driver's lines: in client mode, give the driver's own log or the event log"
+	notAtInfo    = "it is a Spark driver's log without task lines: either no task ran, or org.apache.spark.scheduler logs above INFO; set it to INFO, or give the event log"
 )
 
 func sparkFormat() format {
 	return format{
-		name: "spark", openings: []string{"ApplicationAttemptId: ", "Running Spark version "},
+		name: sparkName, openings: []string{sparkAttemptOpening, sparkOpening},
 		worker: "CoarseGrainedExecutorBackend", recognise: recogniseSpark,
 	}
 }
 
-// recogniseSpark waits for the first job, because in client mode the AM's log
+// recogniseSpark waits for a driver's line, because in client mode the AM's log
 // opens like a driver's and never tells of a task.
 func recogniseSpark(r record, l *ledger) reader {
 	if m := sparkApplication.FindSubmatch(r.message); m != nil {
 		l.announced = string(m[1])
 	}
-	isTask := r.from("TaskSetManager") && starts(r.message, "Starting task ")
-	if l.announced == "" && (isTask || r.from("DAGScheduler") || starts(r.message, "Running Spark version ")) {
+	isDriver, opens := sparkDriver.Match(r.message), starts(r.message, sparkOpening)
+	switch {
+	case isDriver, opens, sparkWarning.Match(r.message):
+		l.silence = notAtInfo
+	case starts(r.message, sparkAttemptOpening):
+		l.silence = inClientMode
+	}
+	if l.announced == "" && (isDriver || opens) {
 		l.announced = fmt.Sprintf("spark_%d", l.stamp.Unix())
 	}
-	if !isTask && !r.from("DAGScheduler") {
+	if !isDriver {
 		return nil
 	}
-	s := &spark{ledger: l, run: 1, pulling: map[string]bool{}}
+	s := &spark{ledger: l, run: 1, pulling: map[string]bool{}, launches: map[string]topics.TaskEvent{}}
 	job := l.announced
 	if id := appAttemptID.FindStringSubmatch(job); id != nil {
 		job = "application_" + id[1]
@@ -53,6 +73,9 @@ type spark struct {
 	run     int             // the application's attempt
 	final   string          // the stage that the next list of parents is about
 	pulling map[string]bool // stages that read a shuffle
+
+	executors SparkExecutors
+	launches  map[string]topics.TaskEvent // by container
 }
 
 // SparkTask names a Spark task attempt alike for a driver's log and an event
@@ -67,30 +90,24 @@ func sparkAttempt(run int, tid int64) string {
 
 func (s *spark) read(r record) {
 	switch text := r.message; {
-	case r.from("TaskSetManager"):
-		s.task(text)
-	case r.from("DAGScheduler"):
-		s.plan(text)
+	case starts(text, "Starting task "):
+		s.started(text)
+	case starts(text, "Registering block manager "):
+		executor, _, port := blockManager(text)
+		s.executors.Register(executor, port)
+	case starts(text, "Launching container "):
+		s.launching(text)
+	case starts(text, "Failed to launch executor "), starts(text, "Container from a bad node: "), starts(text, "Container marked as failed: "):
+		s.containerFailed(text)
 	case starts(text, "Removed TaskSet "):
 		s.stageOver(until(between(text, "TaskSet ", " "), ","))
 	case starts(text, "Lost executor "):
 		s.executorLost(text)
 	case starts(text, "Successfully stopped SparkContext"):
 		s.end()
-	}
-}
-
-// executorLost reads "Lost executor 2 on host: why", which comes before the ends of its tasks.
-func (s *spark) executorLost(text []byte) {
-	executor, host := string(between(text, "executor ", " ")), topics.HostName(string(between(text, " on ", ": ")))
-	reason := SparkLoss(after(text, ": "))
-	for _, a := range s.running {
-		if a.Executor == executor || reason == topics.OnLost && a.Host == host {
-			a.Reason = reason
-		}
-	}
-	if reason == topics.OnLost {
-		s.lose(host)
+	default:
+		s.plan(text)
+		s.task(text)
 	}
 }
 
@@ -109,17 +126,13 @@ func (s *spark) plan(text []byte) {
 }
 
 func (s *spark) task(text []byte) {
-	if starts(text, "Starting task ") {
-		s.started(text)
-		return
-	}
 	tid := until(between(text, "(TID ", ")"), ",")
 	if starts(text, "Task ") && tid == nil { // before 3.1
 		tid = between(text, "Task ", " ")
 	}
 	switch a := s.running[sparkAttempt(s.run, number(tid))]; {
 	case a == nil:
-	case starts(text, "Finished task "):
+	case starts(text, "Finished task ") && has(text, ") in "): // an executor's own line has no time
 		// Stamps are in whole seconds, and many tasks take less.
 		took := time.Duration(number(between(text, ") in ", " ms"))) * time.Millisecond
 		if start := s.now().Add(-took); took >= 0 && start.Sub(a.Start).Abs() < 2*time.Second {
@@ -134,12 +147,12 @@ func (s *spark) task(text []byte) {
 		if _, why := cutPair(text, ':'); len(why) > 0 {
 			outcome, reason := SparkOutcome(why)
 			s.explain([]byte(a.Attempt), reason)
-			if reason == topics.BadInput { // FetchFailed(BlockManagerId(executor, host, port, ...
-				a.Reason, a.FetchFrom = reason, topics.HostName(string(between(after(why, "(BlockManagerId("), ", ", ",")))
+			if reason == topics.BadInput {
+				a.Reason, a.FetchFrom = reason, s.executors.Blame(blockManager(why))
 			}
 			s.finish(a, outcome)
 		}
-	case has(text, "failed because while it was being computed"):
+	case has(text, blameless):
 		s.explain([]byte(a.Attempt), topics.ExecutorLost)
 		s.finish(a, topics.Killed) // Spark blames neither the task nor the node
 	}
@@ -161,6 +174,9 @@ func (s *spark) started(text []byte) {
 	if whole {
 		e := topics.TaskEvent{Stage: string(stage), Host: topics.HostName(string(host)), Reduce: s.pulling[string(stage)]}
 		e.Executor = string(between(place, "executor ", ","))
+		if !s.executors.registered(e.Executor) {
+			s.executors.Register(e.Executor, 0)
+		}
 		e.Task, e.Attempt = SparkTask(s.run, number(try), number(between(text, "task ", ".")), number(rest[:end]))
 		s.start(e)
 	}

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"fmt"
 	"time"
 )
@@ -17,28 +18,20 @@ func Zone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// stamps reads the stamps of one log. They carry no zone, so the hour that
+// stamps reads the stamps of one log. Most carry no zone, so the hour that
 // repeats when summer time ends is told apart by the stamp before it.
 type stamps struct {
 	zone   *time.Location
 	text   []byte    // the last stamp up to its seconds, which most lines share
-	minute time.Time // what text stands for
+	wall   time.Time // text, as if in UTC
+	minute time.Time // text, in zone
 }
 
-// cut splits a line after its stamp: Hadoop's "2026-03-01 09:30:05,123" or
-// Spark's "26/03/01 09:30:05".
+// cut splits a line after its stamp: Hadoop's "2026-03-01 09:30:05,123", Spark's
+// "26/03/01 09:30:05", or one of log4j's other forms. An offset in it overrides the zone.
 func (s *stamps) cut(line []byte) (at time.Time, rest []byte, ok bool) {
-	var layout string
-	switch {
-	case len(line) < 24:
-		return at, nil, false
-	case line[4] == '-' && line[10] == ' ':
-		layout = "2006-01-02 15:04:"
-	case line[4] == '-' && line[10] == 'T':
-		layout = "2006-01-02T15:04:"
-	case line[2] == '/':
-		layout = "06/01/02 15:04:"
-	default:
+	layout := layoutOf(line)
+	if layout == "" {
 		return at, nil, false
 	}
 	text, rest := line[:len(layout)], line[len(layout):]
@@ -46,26 +39,68 @@ func (s *stamps) cut(line []byte) (at time.Time, rest []byte, ok bool) {
 	if !ok || seconds > 60 {
 		return at, nil, false
 	}
-	millis := 0
+	past := time.Duration(seconds) * time.Second
 	if rest = rest[2:]; rest[0] == ',' || rest[0] == '.' {
-		if millis, ok = digits(rest[1:4]); !ok {
-			return at, nil, false
+		rest = rest[1:]
+		for unit := time.Second / 10; len(rest) > 0 && isDigit(rest[0]); unit, rest = unit/10, rest[1:] {
+			past += unit * time.Duration(rest[0]-'0')
 		}
-		rest = rest[4:]
 	}
 	if string(text) != string(s.text) {
 		wall, err := time.Parse(layout, string(text))
-		if err != nil || wall.Year() < 2000 || wall.Year() > 2200 {
+		if err != nil || !plausible(wall) {
 			return at, nil, false
 		}
-		s.text, s.minute = append(s.text[:0], text...), nearest(wall, s.zone, s.minute)
+		s.text, s.wall, s.minute = append(s.text[:0], text...), wall, nearest(wall, s.zone, s.minute)
 	}
-	return s.minute.Add(time.Duration(seconds*1000+millis) * time.Millisecond), rest, true
+	if offset, rest, ok := cutOffset(rest); ok {
+		return s.wall.Add(past - offset), rest, true
+	}
+	return s.minute.Add(past), rest, true
 }
+
+// layoutOf gives the form, up to its seconds, of the stamp that line may begin with.
+func layoutOf(line []byte) string {
+	switch {
+	case len(line) < 21:
+	case line[4] == '-' && line[10] == ' ':
+		return "2006-01-02 15:04:"
+	case line[4] == '-' && line[10] == 'T':
+		return "2006-01-02T15:04:"
+	case line[2] == '/':
+		return "06/01/02 15:04:"
+	case line[4] == '/':
+		return "2006/01/02 15:04:"
+	case line[2] == ' ' && line[6] == ' ':
+		return "02 Jan 2006 15:04:"
+	}
+	return ""
+}
+
+// cutOffset reads Z, +0100 or +01:00.
+func cutOffset(b []byte) (offset time.Duration, rest []byte, ok bool) {
+	switch {
+	case len(b) > 0 && b[0] == 'Z':
+		return 0, b[1:], true
+	case len(b) < 6 || b[0] != '+' && b[0] != '-':
+		return 0, b, false
+	}
+	rest = bytes.TrimPrefix(b[3:], []byte(":"))
+	hours, hoursOK := digits(b[1:3])
+	minutes, minutesOK := digits(rest[:2])
+	if offset = time.Duration(hours*60+minutes) * time.Minute; b[0] == '-' {
+		offset = -offset
+	}
+	return offset, rest[2:], hoursOK && minutesOK
+}
+
+func plausible(t time.Time) bool { return t.Year() >= 2000 && t.Year() <= 2200 }
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 func digits(b []byte) (n int, ok bool) {
 	for _, c := range b {
-		if c < '0' || c > '9' {
+		if !isDigit(c) {
 			return 0, false
 		}
 		n = n*10 + int(c-'0')

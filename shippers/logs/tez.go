@@ -44,6 +44,7 @@ type vertex struct {
 	sources []*vertex
 	root    bool // the log has said that no vertex feeds it
 	splits  bool // it reads files of its own, whatever else is sent to it
+	direct  bool // it needed no initializer, so no line tells whether it is a root
 	done    bool
 }
 
@@ -77,6 +78,10 @@ func (t *tez) read(r record) {
 		v.sources = append(v.sources, t.vertex(between(text, "started: ", " ")))
 	case starts(text, "Triggering start event for vertex: "):
 		t.vertex(between(text, "vertex: ", " ")).root = bytes.HasSuffix(text, []byte("distanceFromRoot: 0"))
+	case starts(text, "Directly initializing vertex: "):
+		t.vertex(between(text, "vertex: ", " ")).direct = true
+	case starts(text, "Assigning container to task"):
+		t.remember(string(field(text, "task")), topics.HostName(string(between(text, " containerHost=", ","))))
 	case starts(text, "vertex_") && has(text, "from SUCCEEDED to RUNNING"):
 		t.vertex(until(text, " ")).done = false
 	case starts(text, "attempt_") && has(text, " blamed for read error from "):
@@ -128,25 +133,39 @@ func (t *tez) started(fields []byte) {
 	if !starts(id, "attempt_") {
 		return
 	}
+	// A vertex runs nothing until all its sources have started, and each of those is logged.
+	if v := t.vertex(id); v.direct && v.splits && len(v.sources) == 0 {
+		v.root = true
+	}
+	t.start(t.identify(id, fields))
+}
+
+func (t *tez) identify(id, fields []byte) topics.TaskEvent {
 	v := t.vertex(id)
 	if v.stage == "" { // a session runs many DAGs, and each has its "Map 1"
 		v.stage = t.dag + "/" + string(field(fields, "vertexName"))
 	}
-	t.start(topics.TaskEvent{
+	return topics.TaskEvent{
 		Stage: v.stage, Task: taskOf(id), Attempt: string(id), Host: nodeHost(field(fields, "nodeId")),
 		Executor: string(field(fields, "containerId")), Reduce: v.reduces(), Waits: v.waits(),
-	})
+	}
 }
 
 func (t *tez) finished(fields []byte) {
-	a, outcome := t.running[string(field(fields, "taskAttemptId"))], outcomeOf(field(fields, "status"))
+	id, outcome := field(fields, "taskAttemptId"), outcomeOf(field(fields, "status"))
+	a := t.running[string(id)]
+	if a == nil && outcome == topics.Failed && starts(id, "attempt_") && unlaunched(field(fields, "errorEnum")) {
+		e := t.identify(id, fields)
+		e.Host = cmp.Or(e.Host, t.hostOf(id)) // diagnostics of several lines push the node out of this one
+		t.notLaunched(e)
+	}
 	if a == nil || outcome == "" {
 		return
 	}
-	t.remember(a)
+	t.remember(a.Attempt, a.Host)
 	switch {
 	case outcome != topics.Succeeded:
-		a.Reason = tezReason(fields)
+		a.Reason = TezReason(field(fields, "errorEnum"), after(fields, " diagnostics="))
 	case has(fields, " counters="):
 		count(a, fields)
 	default: // since 0.7.1 they follow on the task's line
@@ -159,21 +178,29 @@ func (t *tez) finished(fields []byte) {
 	}
 }
 
+// unlaunched tells, of an attempt that is not running, a container's failure from a success revoked.
+func unlaunched(errorEnum []byte) bool {
+	return string(errorEnum) == "CONTAINER_LAUNCH_FAILED" || string(errorEnum) == "CONTAINER_EXITED"
+}
+
 // count enters the counters that end a history event.
 func count(a *attempt, fields []byte) {
 	counters := after(fields, " counters=")
-	counter := func(name string) int64 { return max(number(field(counters, name)), 0) }
-	a.CPUTime = time.Duration(counter("CPU_MILLISECONDS")) * time.Millisecond
-	a.GCTime = time.Duration(counter("GC_TIME_MILLIS")) * time.Millisecond
-	if a.Reduce {
-		a.InputBytes = counter("SHUFFLE_BYTES")
-	} else {
-		a.InputBytes = cmp.Or(counter("INPUT_SPLIT_LENGTH_BYTES"), counter("HDFS_BYTES_READ"))
-	}
+	a.InputBytes, a.CPUTime, a.GCTime = TezCounters(func(name string) int64 { return max(number(field(counters, name)), 0) }, a.Reduce)
 }
 
-func tezReason(fields []byte) topics.Reason {
-	switch string(field(fields, "errorEnum")) {
+// TezCounters picks an attempt's input size and times from its counters.
+func TezCounters(counter func(name string) int64, reduce bool) (inputBytes int64, cpu, gc time.Duration) {
+	cpu, gc = time.Duration(counter("CPU_MILLISECONDS"))*time.Millisecond, time.Duration(counter("GC_TIME_MILLIS"))*time.Millisecond
+	if reduce {
+		return counter("SHUFFLE_BYTES"), cpu, gc
+	}
+	return cmp.Or(counter("INPUT_SPLIT_LENGTH_BYTES"), counter("HDFS_BYTES_READ")), cpu, gc
+}
+
+// TezReason reads Tez's account of an attempt that did not succeed.
+func TezReason(errorEnum, diagnostics []byte) topics.Reason {
+	switch string(errorEnum) {
 	case "TERMINATED_EFFECTIVE_SPECULATION", "TERMINATED_INEFFECTIVE_SPECULATION":
 		return topics.LostRace
 	case "INTERNAL_PREEMPTION", "EXTERNAL_PREEMPTION":
@@ -181,13 +208,13 @@ func tezReason(fields []byte) topics.Reason {
 	case "INPUT_READ_ERROR":
 		return topics.BadInput
 	case "CONTAINER_EXITED":
-		return cmp.Or(Diagnose(after(fields, " diagnostics=")), topics.ExecutorLost)
+		return cmp.Or(Diagnose(diagnostics), topics.ExecutorLost)
 	case "TASK_HEARTBEAT_ERROR":
 		return topics.TimedOut
 	case "NODE_FAILED":
-		if !has(fields, "blacklisted") { // that is one application's opinion, not YARN's
+		if !has(diagnostics, "blacklisted") { // that is one application's opinion, not YARN's
 			return topics.OnLost
 		}
 	}
-	return Diagnose(after(fields, " diagnostics="))
+	return Diagnose(diagnostics)
 }

@@ -67,6 +67,15 @@ func TestATezVertexWithUnknownInputsIsNeverTimed(t *testing.T) {
 		told(tezStart(1, "2_05_0_0", "a"), tezEvent(2, "VERTEX_FINISHED", "vertexId=vertex_7_0001_2_04, status=SUCCEEDED")))
 }
 
+func TestATezVertexThatNeedsNoInitializerIsARootUnlessAVertexFeedsIt(t *testing.T) {
+	direct := func(v string) string {
+		return am(0, "VertexImpl", "Directly initializing vertex: vertex_7_0001_2_"+v+" [V]") +
+			tezEvent(0, "VERTEX_INITIALIZED", "vertexName=V, vertexId=vertex_7_0001_2_"+v+", additionalInputsCount=1")
+	}
+	assert.Equal(t, []string{"1 started 2_05_0_0 a", "1 started 2_01_0_0 a waits"},
+		told(tezPlan(), direct("05"), direct("01"), tezStart(1, "2_05_0_0", "a"), tezStart(1, "2_01_0_0", "a")))
+}
+
 func TestTezTellsWhyAnAttemptEnded(t *testing.T) {
 	for fields, want := range map[string][]string{
 		"KILLED, errorEnum=TERMINATED_EFFECTIVE_SPECULATION, diagnostics=":          {"2 killed 2_00_0_0 a lost_race"},

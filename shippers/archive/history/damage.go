@@ -5,9 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"laggard/internal/jsonerr"
 	"laggard/shippers/archive/text"
 )
+
+// lenient takes JSON as Java writes it.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // damage counts the lines that could not be decoded, so that one of them
 // costs one event and not the whole record.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"laggard/shippers/archive/text"
 	"laggard/shippers/logs"
@@ -33,6 +32,7 @@ type sparkEvent struct {
 	ExecutorInfo struct {
 		Host string `json:"Host"`
 	} `json:"Executor Info"`
+	BlockManager sparkBlockManager `json:"Block Manager ID"`
 
 	StageInfo struct {
 		ID      int64   `json:"Stage ID"`
@@ -50,14 +50,12 @@ type sparkEvent struct {
 		Finish   int64  `json:"Finish Time"`
 	} `json:"Task Info"`
 	End struct {
-		Reason    string `json:"Reason"`
-		Kill      string `json:"Kill Reason"`
-		Loss      string `json:"Loss Reason"`
-		AppsFault bool   `json:"Exit Caused By App"`
-		Exception string `json:"Description"`
-		Server    struct {
-			Host string `json:"Host"`
-		} `json:"Block Manager Address"`
+		Reason    string            `json:"Reason"`
+		Kill      string            `json:"Kill Reason"`
+		Loss      string            `json:"Loss Reason"`
+		AppsFault bool              `json:"Exit Caused By App"`
+		Exception string            `json:"Description"`
+		Server    sparkBlockManager `json:"Block Manager Address"`
 	} `json:"Task End Reason"`
 	Metrics struct {
 		CPUNanos int64 `json:"Executor CPU Time"`
@@ -73,6 +71,12 @@ type sparkEvent struct {
 	} `json:"Task Metrics"`
 }
 
+type sparkBlockManager struct {
+	Executor string `json:"Executor ID"`
+	Host     string `json:"Host"`
+	Port     int64  `json:"Port"`
+}
+
 // Spark reads an event log, or several joined. Events that it cannot read are
 // reported to warn.
 func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
@@ -82,11 +86,11 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 	for line := range lines.All() {
 		// Query plans make up most of a log, and are not worth decoding.
 		if !containsAny(sparkKind(line), "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
-			"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerApplicationStart") {
+			"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerBlockManagerAdded", "ListenerApplicationStart") {
 			continue
 		}
 		var e sparkEvent
-		if !bad.note(lines, json.Unmarshal(line, &e, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))) {
+		if !bad.note(lines, json.Unmarshal(line, &e, lenient)) {
 			continue
 		}
 		if e.Event == "SparkListenerApplicationStart" && len(app.Attempts) > 0 {
@@ -112,6 +116,8 @@ type sparkApp struct {
 	index   map[int64]int     // into Attempts, by task id
 	pulling map[int64]bool    // stages that read a shuffle
 	hosts   map[string]string // by executor
+
+	executors logs.SparkExecutors
 }
 
 func newSparkApp() *sparkApp {
@@ -129,7 +135,10 @@ func (s *sparkApp) add(e *sparkEvent) {
 		s.pulling[e.StageInfo.ID] = len(e.StageInfo.Parents) > 0
 	case "SparkListenerExecutorAdded":
 		s.hosts[e.Executor] = topics.HostName(e.ExecutorInfo.Host)
+	case "SparkListenerBlockManagerAdded":
+		s.executors.Register(e.BlockManager.Executor, e.BlockManager.Port)
 	case "SparkListenerExecutorRemoved":
+		s.executors.Remove(e.Executor)
 		if logs.SparkLoss([]byte(e.Removed)) == topics.OnLost {
 			s.Losses = append(s.Losses, Loss{s.hosts[e.Executor], millis(e.Timestamp)})
 		}
@@ -138,7 +147,7 @@ func (s *sparkApp) add(e *sparkEvent) {
 	case "SparkListenerTaskEnd":
 		// Resubmitted revokes a success, after its output was lost.
 		if a := s.attempt(e); a.Outcome == "" && e.End.Reason != "Resubmitted" {
-			conclude(a, e)
+			s.conclude(a, e)
 		}
 	}
 }
@@ -159,7 +168,7 @@ func (s *sparkApp) attempt(e *sparkEvent) *Attempt {
 	return &s.Attempts[i]
 }
 
-func conclude(a *Attempt, e *sparkEvent) {
+func (s *sparkApp) conclude(a *Attempt, e *sparkEvent) {
 	a.End, a.CPUTime = millis(e.Task.Finish), time.Duration(e.Metrics.CPUNanos)
 	a.GCTime = time.Duration(e.Metrics.GCMillis) * time.Millisecond
 	a.FetchWait = time.Duration(e.Metrics.Shuffle.WaitMillis) * time.Millisecond
@@ -168,7 +177,7 @@ func conclude(a *Attempt, e *sparkEvent) {
 		return
 	}
 	a.Outcome, a.Reason = logs.SparkOutcome([]byte(e.End.Reason + " " + cmp.Or(e.End.Kill, e.End.Loss, e.End.Exception)))
-	a.FetchFrom = topics.HostName(e.End.Server.Host)
+	a.FetchFrom = s.executors.Blame(e.End.Server.Executor, e.End.Server.Host, e.End.Server.Port)
 	if e.End.Reason == "ExecutorLostFailure" && !e.End.AppsFault {
 		a.Outcome = topics.Killed
 	}

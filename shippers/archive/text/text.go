@@ -22,22 +22,17 @@ const HeadSize = 64 << 10
 type CodecError struct{ Codec, Fix string }
 
 func (e CodecError) Error() string {
-	return fmt.Sprintf("it is packed with %s, and only gzip and zstd are read: %s", e.Codec, e.Fix)
+	return fmt.Sprintf("it is packed with %s, which is not read: %s", e.Codec, e.Fix)
 }
 
 func refuse(head []byte) error {
-	const respark = "set spark.eventLog.compression.codec=zstd, or give the driver's log"
 	const unpack = "unpack it first"
 	for _, c := range []struct {
 		at                int
 		magic, codec, fix string
 	}{
-		{0, "LZ4Block", "lz4", respark},
-		{0, "\x82SNAPPY\x00", "snappy", respark},
-		{0, "ZV\x00", "lzf", respark},
-		{0, "ZV\x01", "lzf", respark},
-		{0, "\x04\x22\x4d\x18", "lz4", unpack},
-		{0, "\xff\x06\x00\x00sNaPpY", "snappy", unpack},
+		{0, "\x04\x22\x4d\x18", "lz4's frame format", unpack},
+		{0, "\xff\x06\x00\x00sNaPpY", "snappy's frame format", unpack},
 		{0, "BZh", "bzip2", unpack},
 		{0, "\xfd7zXZ", "xz", unpack},
 		{0, "7z\xbc\xaf", "7z", unpack},
@@ -64,7 +59,7 @@ type Reader struct {
 func NewReader(r io.Reader) (*Reader, error) {
 	t := &Reader{release: func() {}}
 	in := bufio.NewReader(r)
-	switch head, _ := in.Peek(4); {
+	switch head, _ := in.Peek(8); {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		z, err := gzip.NewReader(in)
 		if err != nil {
@@ -77,6 +72,10 @@ func NewReader(r io.Reader) (*Reader, error) {
 			return nil, fmt.Errorf("start zstd: %w", err)
 		}
 		in, t.release = bufio.NewReader(z), z.Close
+	default:
+		if z := javaStream(head, in); z != nil {
+			in = bufio.NewReader(z)
+		}
 	}
 	t.content = in
 	head, err := in.Peek(512)

@@ -67,7 +67,7 @@ func TestPackedDataIsReadUpToACutButDamageIsAnError(t *testing.T) {
 }
 
 func TestOtherCodecsAreRefusedByName(t *testing.T) {
-	for magic, codec := range map[string]string{"LZ4Block%": "lz4", "\x82SNAPPY\x00": "snappy", "ZV\x01": "lzf", "PK\x03\x04": "zip"} {
+	for magic, codec := range map[string]string{"\x04\x22\x4d\x18": "lz4", "BZh": "bzip2", "PK\x03\x04": "zip"} {
 		_, _, err := content([]byte(magic + "data"))
 		require.ErrorContains(t, err, "packed with "+codec)
 	}
