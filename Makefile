@@ -4,7 +4,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 BUILD := go build -ldflags '-s -w -X laggard/cmd/internal/program.version=$(VERSION)'
 
-.PHONY: build demo test test-real lint eval lab chaos bench dist clean
+.PHONY: build demo test test-real lint eval ablation guard lab chaos bench dist clean
 
 build: ## the static binaries, bin/laggard and bin/laggard-shipper
 	$(BUILD) -o bin/ ./cmd/laggard ./cmd/laggard-shipper
@@ -23,6 +23,12 @@ lint:
 
 eval: ## score Laggard, the paper's rule and the rivals
 	go run ./test/eval/cmd $(ARGS)
+
+ablation: ## what each part of the default rule earns
+	go run ./test/eval/cmd -variants '*' $(ARGS)
+
+guard: ## fail if the quick evaluation's mistakes differ from those listed
+	go run ./test/eval/cmd -guard test/eval/known.txt $(ARGS)
 
 lab: build ## record runs on real Hadoop; needs root
 	go run ./test/lab $(ARGS)

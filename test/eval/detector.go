@@ -12,6 +12,7 @@ type detector struct {
 	rules     analysis.Rules
 	noSamples bool
 	edit      func(*topics.TaskEvent) // nil leaves the events as they are
+	takes     func(run) bool          // nil for every run
 }
 
 const (
@@ -31,12 +32,19 @@ func paperDetectors() []detector {
 		d.rules.Detection.Method, d.rules.Detection.PaperScore = topics.Paper, score
 		return d
 	}
-	return []detector{
-		reading("sample sd", detect.SampleSD), reading("population sd", detect.PopulationSD), reading("standard error", detect.StandardError),
-	}
+	sample, population := reading("sample sd", detect.SampleSD), reading("population sd", detect.PopulationSD)
+	sample.takes, population.takes = isReal, isReal // they cannot fire on five nodes, and always do on a hundred
+	return []detector{sample, population, reading("standard error", detect.StandardError)}
 }
 
 func (d detector) paper() bool { return d.rules.Detection.Method == topics.Paper }
+
+func isReal(r run) bool { return !r.set.simulated() }
+
+// spared reports whether d need not be run on r.
+func (d detector) spared(r run) bool {
+	return d.takes != nil && !d.takes(r) || r.defaultOnly && d.name != defaultName || r.needsSamples && d.view(r).samples == nil
+}
 
 // view is the part of a run's input that d sees.
 func (d detector) view(r run) input {

@@ -5,10 +5,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"laggard/test/eval/rivals"
 )
@@ -19,6 +16,7 @@ type Options struct {
 	Sets                         []Set
 	Default, Logs, Paper, Rivals bool    // Logs is the default without samples
 	Scale                        float64 // of the simulation; 1 is in full
+	Quick                        bool    // simulate only a slice, with no cluster above 100 nodes but in the properties
 	Scenario                     string  // only the scenarios and runs whose names match this pattern, if set
 	Verbose                      bool    // list the default's mistakes, and its score in each scenario
 
@@ -62,17 +60,10 @@ func newEvaluation(o Options) *evaluation {
 // Evaluate scores the chosen rules and writes Markdown to out.
 func Evaluate(o Options, out io.Writer) error {
 	e := newEvaluation(o)
-	runs, err := e.runs()
-	if err != nil {
+	if err := e.score(); err != nil {
 		return err
 	}
-	if len(runs) == 0 {
-		return fmt.Errorf("the sets %v have no such runs: check the scenario's name, the corpus and the recordings", o.Sets)
-	}
-	if err := e.scoreAll(runs); err != nil {
-		return err
-	}
-	_, err = io.WriteString(out, e.report())
+	_, err := io.WriteString(out, e.report())
 	return err
 }
 
@@ -106,6 +97,17 @@ func Inspect(o Options, seed uint64, nodes int, dir string, out io.Writer) error
 	return err
 }
 
+func (e *evaluation) score() error {
+	runs, err := e.runs()
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		return fmt.Errorf("the sets %v have no such runs: check the scenario's name, the corpus and the recordings", e.Sets)
+	}
+	return e.scoreAll(runs)
+}
+
 func (e *evaluation) runs() ([]run, error) {
 	var runs []run
 	for _, set := range e.Sets {
@@ -135,8 +137,16 @@ func (e *evaluation) runsOf(set Set) ([]run, error) {
 	}
 	switch set {
 	case Faults:
+		if e.Quick {
+			return quickFaultRuns(e.Scale, e.Tuning), nil
+		}
 		return append(faultRuns(e.Scale, true), faultRuns(e.Scale, false)...), nil
+	case Properties:
+		return propertyRuns(e.partial()), nil
 	case Traps:
+		if e.Quick {
+			return quickTrapRuns(e.Scale, e.Tuning), nil
+		}
 		return trapRuns(e.Scale, e.Tuning), nil
 	case Cases:
 		return caseRuns(e.Corpus)
@@ -151,69 +161,4 @@ func (e *evaluation) runsOf(set Set) ([]run, error) {
 		return append(own, more...), err
 	}
 	return nil, fmt.Errorf("no set is called %q: choose from %v", set, Sets())
-}
-
-func (e *evaluation) scoreAll(runs []run) error {
-	e.results = make([]result, len(runs))
-	var work errgroup.Group
-	work.SetLimit(runtime.GOMAXPROCS(0))
-	for i, r := range runs {
-		work.Go(func() (err error) {
-			if e.results[i], err = e.scoreRun(r); err != nil {
-				return fmt.Errorf("%s: %w", r, err)
-			}
-			return nil
-		})
-	}
-	return work.Wait()
-}
-
-func (e *evaluation) scoreRun(r run) (result, error) {
-	res := result{
-		run: r, detectors: make([]tally, len(e.detectors)), mistakes: make([][]mistake, len(e.detectors)), rivals: make([]tally, len(e.rivals)),
-	}
-	if !r.set.simulated() { // to simulate again costs less than to hold the events
-		r.input = input{inMemory(r.events), inMemory(r.samples)}
-	}
-	tr := r.truth()
-	for i, d := range e.detectors {
-		if !e.shows(r) || r.defaultOnly && d.name != defaultName || r.needsSamples && d.view(r).samples == nil {
-			continue
-		}
-		t, mistakes, err := d.score(r, tr)
-		if err != nil && r.set != Cases {
-			return res, err
-		} else if err != nil { // some cases test the readers
-			t, _ = score(tr, nil)
-			mistakes = []mistake{{what: unreadInput, detail: err.Error()}}
-		}
-		if res.detectors[i] = t; !d.paper() {
-			res.mistakes[i] = mistakes
-		}
-	}
-	if len(e.rivals) == 0 || r.defaultOnly || r.needsSamples {
-		return res, nil
-	}
-	return res, e.scoreRivals(r, tr, res.rivals)
-}
-
-func (e *evaluation) scoreRivals(r run, tr truth, scores []tally) error {
-	raised, err := rivals.Run(e.rivals, r.events)
-	if err != nil && r.set != Cases {
-		return err
-	}
-	for i := range scores {
-		if err != nil {
-			scores[i], _ = score(tr, nil)
-			continue
-		}
-		alarms := make([]alarm, len(raised[i]))
-		for k, s := range raised[i] {
-			alarms[k] = alarm{host: s.Host, from: s.From, until: s.Until}
-		}
-		t, mistakes := score(tr, alarms)
-		t.mark(mistakes)
-		scores[i] = t
-	}
-	return nil
 }

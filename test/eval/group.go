@@ -35,6 +35,8 @@ func caseGroup() group  { return group{title: "Cases", set: Cases} }
 func labGroup() group   { return group{title: "Lab", set: Lab} }
 func faultGroup() group { return group{title: "Simulated faults", set: Faults} }
 
+func propertyGroup() group { return group{title: "Seeded properties", set: Properties} }
+
 func trapGroup() group {
 	faults := faultGroup()
 	return group{title: "Simulated traps", set: Traps, tunedOn: &faults}

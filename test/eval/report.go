@@ -20,12 +20,13 @@ func (e *evaluation) report() string {
 	e.scores(&p, labGroup())
 	e.suspicions(&p)
 	e.paperTables(&p)
-	e.scores(&p, faultGroup())
-	e.timeToDetect(&p)
-	e.traps(&p)
 	e.scores(&p, cpuGroup())
 	e.scores(&p, flowBenchGroup(diskRuns, "disk-throttled runs"))
 	e.falseHosts(&p)
+	e.scores(&p, faultGroup())
+	e.timeToDetect(&p)
+	e.traps(&p)
+	e.properties(&p)
 	if e.Default {
 		e.targetTable(&p)
 	}
@@ -54,7 +55,9 @@ func (e *evaluation) scores(p *page, g group) {
 	rows := e.rows(g)
 	var cells [][]string
 	for _, r := range rows {
-		cells = append(cells, r.cells(r.label()))
+		if r.runs > 0 {
+			cells = append(cells, r.cells(r.label()))
+		}
 	}
 	t := rows[0].tally
 	p.heading(g.title)
@@ -144,7 +147,9 @@ func (e *evaluation) timeToDetect(p *page) {
 	}
 	var cells [][]string
 	for _, r := range e.rows(busyGroup()) {
-		cells = append(cells, []string{r.label(), figure(r.recall(), 2), figure(median(r.seconds), 0), figure(median(r.lengths), 2)})
+		if r.runs > 0 {
+			cells = append(cells, []string{r.label(), figure(r.recall(), 2), figure(median(r.seconds), 0), figure(median(r.lengths), 2)})
+		}
 	}
 	p.heading("Time to detect a 2x slowdown on a busy node")
 	p.table([]string{"Rule", "Recall", "Median s, of those found", "Median task lengths, of all"}, cells)
@@ -169,12 +174,39 @@ func (e *evaluation) traps(p *page) {
 	for i, r := range e.rows(trapGroup()) {
 		cells[i] = append(cells[i], percent(ratio(r.suspectVerdicts, r.healthyVerdicts)))
 	}
+	cells = slices.DeleteFunc(cells, func(line []string) bool {
+		return !slices.ContainsFunc(line[1:], func(c string) bool { return c != "-" })
+	})
 	p.heading("Simulated traps: false incidents per 10,000 node-hours (incidents in node-hours)")
 	p.table(append(header, "Verdicts that say suspect"), cells)
 }
 
 func (t *tally) falseCell() string {
+	if t.runs == 0 {
+		return "-"
+	}
 	return fmt.Sprintf("%s (%d in %.0f)", figure(t.falseRate(), 1), t.wrong, t.healthyHours)
+}
+
+func (e *evaluation) properties(p *page) {
+	if !e.Default || !e.has(propertyGroup()) {
+		return
+	}
+	kinds := []string{missedFault, earlyRecovery, wrongFigure, falseIncident}
+	t, wrong := e.of(defaultName, propertyGroup()), make([]int, len(kinds))
+	for _, res := range e.results {
+		for i, kind := range kinds {
+			if res.set == Properties && slices.ContainsFunc(res.mistakes[0], func(m mistake) bool { return m.what == kind }) {
+				wrong[i]++
+			}
+		}
+	}
+	line := []string{outOf(t.right, t.runs)}
+	for _, n := range wrong {
+		line = append(line, strconv.Itoa(n))
+	}
+	p.heading("Seeded properties of a lasting slowdown")
+	p.table([]string{"Runs all right", "With a miss", "With a recovery in mid-fault", "With a figure over 25% out", "With a false incident"}, [][]string{line})
 }
 
 func (e *evaluation) falseHosts(p *page) {
@@ -189,68 +221,4 @@ func (e *evaluation) falseHosts(p *page) {
 	}
 	p.heading(g.title)
 	p.table([]string{"Rule", fmt.Sprintf("False hosts in %d runs", rows[0].runs)}, cells)
-}
-
-func formatOf(r run) string { return string(r.format) }
-
-func scenarioOf(r run) string { return r.scenario }
-
-func (e *evaluation) byScenario(p *page) {
-	var scores, traps [][]string
-	for _, g := range []group{labGroup(), faultGroup(), {set: FlowBench}} {
-		for _, name := range e.distinct(g, scenarioOf) {
-			t := e.detectorRows(g.where(isScenario(name)))[0]
-			scores = append(scores, append(t.cells(string(g.set)+" "+name), strconv.Itoa(t.mild+t.unworked)))
-		}
-	}
-	for _, format := range e.distinct(faultGroup(), formatOf) {
-		t := e.detectorRows(faultGroup().where(func(r run) bool { return formatOf(r) == format }))[0]
-		scores = append(scores, append(t.cells("faults, from each "+format), strconv.Itoa(t.mild+t.unworked)))
-	}
-	for _, name := range e.distinct(trapGroup(), scenarioOf) {
-		line := []string{name}
-		for _, nodes := range trapSizes() {
-			line = append(line, e.detectorRows(trapGroup().where(isScenario(name)).where(hasNodes(nodes)))[0].falseCell())
-		}
-		traps = append(traps, line)
-	}
-	if len(scores)+len(traps) > 0 {
-		p.heading("By scenario: " + e.detectors[0].name)
-	}
-	if len(scores) > 0 {
-		p.table(append(scoreHeader("Scenario"), "Left out"), scores)
-	}
-	if len(traps) > 0 {
-		header := []string{"Trap"}
-		for _, nodes := range trapSizes() {
-			header = append(header, fmt.Sprintf("%d nodes", nodes))
-		}
-		p.table(header, traps)
-	}
-}
-
-func (e *evaluation) mistakes(p *page) {
-	const hostCell = 2
-	for k, d := range e.detectors {
-		var cells [][]string
-		for _, res := range e.results {
-			if k > 0 && slices.Equal(res.mistakes[k], res.mistakes[0]) {
-				continue
-			}
-			for i, m := range res.mistakes[k] {
-				if i > 0 && m.sameAs(res.mistakes[k][i-1]) {
-					cells[len(cells)-1][hostCell] += " " + m.host
-					continue
-				}
-				cells = append(cells, []string{m.what, res.label(), m.host, clock(m.at), m.detail})
-			}
-		}
-		if len(cells) == 0 {
-			continue
-		}
-		if p.heading("Mistakes: " + d.name); k > 0 {
-			p.text("A run is left out if its mistakes are those of %q.", e.detectors[0].name)
-		}
-		p.table([]string{"What", "Run", "Host", "Time (UTC)", "Detail"}, cells)
-	}
 }

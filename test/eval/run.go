@@ -18,15 +18,16 @@ type Set string
 
 // The sets.
 const (
-	Cases     Set = "cases" // the corpus's inputs with known answers
-	Lab       Set = "lab"
-	FlowBench Set = "flowbench"
-	Faults    Set = "faults" // simulated
-	Traps     Set = "traps"  // simulated, with no fault
+	Cases      Set = "cases" // the corpus's inputs with known answers
+	Lab        Set = "lab"
+	FlowBench  Set = "flowbench"
+	Faults     Set = "faults"     // simulated
+	Traps      Set = "traps"      // simulated, with no fault
+	Properties Set = "properties" // simulated, with no noise
 )
 
 // Sets lists them all.
-func Sets() []Set { return []Set{Cases, Lab, FlowBench, Faults, Traps} }
+func Sets() []Set { return []Set{Cases, Lab, FlowBench, Faults, Traps, Properties} }
 
 // split reports whether half of the set is kept from tuning. The others have too few runs.
 func (s Set) split() bool { return s == FlowBench || s == Faults || s == Traps }
@@ -81,6 +82,8 @@ type truth struct {
 	perHost bool
 	// peerless is set if no node has a peer, so that all must stay unknown.
 	peerless bool
+	// suspectBrief asks that a node be suspect under a fault that met too few attempts to be found.
+	suspectBrief bool
 }
 
 // fault is a spell in which it is right to name a host.

@@ -28,6 +28,7 @@ const (
 	manyIncidents = "repeats"
 	earlyRecovery = "recovered"
 	wrongFigure   = "figure"
+	notSuspect    = "unsuspected"
 	wrongState    = "state"
 	wrongCount    = "launched"
 	unreadInput   = "unread"

@@ -53,7 +53,7 @@ func faultRuns(scale float64, tuning bool) []run {
 func trapRuns(scale float64, tuning bool) []run {
 	var runs []run
 	traps := sim.Traps()
-	for _, nodes := range slices.Backward(trapSizes()) { // the longest first, to keep the cores busy
+	for _, nodes := range trapSizes() {
 		// The 5% makes up for nodes that are away, and for the runs of short stages.
 		hours := 1.05 * scale * trapHours / float64(len(trapSizes()))
 		count := int(math.Ceil(hours / float64(nodes) / trapLength(nodes).Hours()))
@@ -61,6 +61,25 @@ func trapRuns(scale float64, tuning bool) []run {
 			r, _ := simulated(Traps, traps[i%len(traps)], seedOf(i/len(traps), tuning), nodes)
 			r.defaultOnly = i%othersEvery != 0
 			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// quickFaultRuns is a tenth of the faults, without the large clusters.
+func quickFaultRuns(scale float64, tuning bool) []run {
+	return slices.DeleteFunc(faultRuns(scale/10, tuning), func(r run) bool { return r.nodes > 100 })
+}
+
+// quickTrapRuns gives each trap one run at 5 nodes and one at 50.
+func quickTrapRuns(scale float64, tuning bool) []run {
+	var runs []run
+	for _, trap := range sim.Traps() {
+		for _, nodes := range trapSizes()[:2] {
+			for i := range int(math.Ceil(scale)) {
+				r, _ := simulated(Traps, trap, seedOf(2*i+nodes/50, tuning), nodes)
+				runs = append(runs, r)
+			}
 		}
 	}
 	return runs

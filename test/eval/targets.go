@@ -48,7 +48,7 @@ func (e *evaluation) targetTable(p *page) {
 }
 
 func (e *evaluation) targets() []target {
-	targets := slices.Concat(e.caseTargets(), e.labTargets(), e.flowBenchTargets(), e.faultTargets(), e.trapTargets())
+	targets := slices.Concat(e.caseTargets(), e.propertyTargets(), e.labTargets(), e.flowBenchTargets(), e.faultTargets(), e.trapTargets())
 	for i := range targets {
 		targets[i].partial = targets[i].partial || e.Scenario != ""
 	}
@@ -72,6 +72,14 @@ func (e *evaluation) caseTargets() []target {
 	return []target{{what: what, atMost: true, measured: t.count(t.runs - t.right)}}
 }
 
+func (e *evaluation) propertyTargets() []target {
+	t := e.of(defaultName, propertyGroup())
+	what := fmt.Sprintf("Seeded properties: runs wrong, of %d", t.runs)
+	return []target{{what: what, atMost: true, measured: t.count(t.runs - t.right), partial: e.partial()}}
+}
+
+func (e *evaluation) partial() bool { return e.Quick || e.Scale < 1 }
+
 func (e *evaluation) labTargets() []target {
 	t := e.of(defaultName, labGroup())
 	brief := fmt.Sprintf("Lab: suspect or named, of %d faults that met under two maps (as were %s of healthy nodes)",
@@ -94,7 +102,7 @@ func (e *evaluation) flowBenchTargets() []target {
 }
 
 func (e *evaluation) faultTargets() []target {
-	all, partial := e.of(defaultName, faultGroup()), e.Scale < 1
+	all, partial := e.of(defaultName, faultGroup()), e.partial()
 	const busy = "Simulated 2x on a busy node: median task lengths, "
 	return []target{
 		{what: "Simulated faults: precision", bound: 0.98, measured: all.precision(), decimals: 3, partial: partial},

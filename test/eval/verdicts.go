@@ -78,6 +78,8 @@ func (w *verdicts) judge(t *tally, report analysis.Report) []mistake {
 		n := w.faulty[f.host]
 		if f.standing == unworked && n.suspected {
 			t.unworkedSuspected++
+		} else if f.standing == unworked && w.suspectBrief {
+			mistakes = append(mistakes, mistake{notSuspect, f.host, f.from, f.about})
 		}
 		if f.slowdown == 0 || !n.named {
 			continue

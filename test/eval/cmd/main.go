@@ -25,7 +25,7 @@ func main() {
 func run() error {
 	var o eval.Options
 	split := flag.String("split", "tune", "tune or report; the two share no seed or run")
-	sets := flag.String("sets", "cases,lab,flowbench,faults,traps", "the sets to score; sim stands for faults,traps")
+	sets := flag.String("sets", "cases,lab,flowbench,faults,traps,properties", "the sets to score; sim stands for faults,traps")
 	rules := flag.String("rules", "laggard,paper,rivals", "the rules to score; laggard stands for default,logs")
 	seed := flag.Int("seed", -1, "with -scenario, score only this simulated run")
 	nodes := flag.Int("nodes", 0, "with -seed, the cluster's size, from 3 to 10000")
@@ -35,6 +35,10 @@ func run() error {
 	flag.BoolVar(&o.Verbose, "v", false, "list the default's mistakes, and its score in each scenario")
 	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds cases/, lab/ and flowbench/")
 	flag.StringVar(&o.Recordings, "recordings", "test/lab/recordings", "`folder` of the project's own lab runs")
+	variants := flag.String("variants", "", "score the default's variants that match this `pattern`, such as *, on the quick slice")
+	guard := flag.String("guard", "", "fail unless the quick slice's mistakes are those listed in this `file`")
+	rewrite := flag.Bool("rewrite", false, "with -guard, write the file instead")
+	flag.BoolVar(&o.Quick, "quick", false, "simulate only the slice that the guard does")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 	if *profile != "" {
@@ -67,6 +71,12 @@ func run() error {
 		return fmt.Errorf("-split is %q: choose tune or report", *split)
 	case !(o.Scale > 0 && o.Scale <= 100):
 		return fmt.Errorf("-scale is %g: give a share above 0, up to 100", o.Scale)
+	case *guard != "":
+		return eval.Guard(o, *guard, *rewrite, os.Stdout)
+	case *rewrite:
+		return errors.New("-rewrite is for the guard's list: add -guard")
+	case *variants != "":
+		return eval.Ablate(o, *variants, os.Stdout)
 	case *seed >= 0:
 		return eval.Inspect(o, uint64(*seed), *nodes, *dump, os.Stdout)
 	case *nodes != 0 || *dump != "":

@@ -19,6 +19,9 @@ type Family struct {
 	shape   func(*Scenario, dice)
 }
 
+// sampleEvery gives a sample to a window. A shipper takes five, which are averaged.
+const sampleEvery = 5 * time.Second
+
 // The formats from which a family's seeds draw. Live clusters are read from AM and driver logs.
 var (
 	anyFormat = []Format{AMLog, AMLog, AMLog, AMLog, AMLog, History, DriverLog, DriverLog, EventLog, EventLog}
@@ -42,7 +45,7 @@ func (f Family) Scenario(seed uint64, nodes int, length time.Duration) Scenario 
 		nodes = drawn
 	}
 	s := Scenario{
-		Seed: seed, Length: length, SampleEvery: 5 * time.Second,
+		Seed: seed, Length: length, SampleEvery: sampleEvery,
 		Cluster: Cluster{
 			Nodes: nodes, Slots: pick(d, 2, 2, 4, 4, 8), Hadoop2: d.chance(0.3), NoPressure: d.chance(0.3),
 			Contention: pick(d, 0, 0.2, 0.5), CPU: d.within(span{0.5, 0.9}),

@@ -80,17 +80,21 @@ func Faults() []Family {
 
 func one(kind Kind, factors ...float64) func(*Scenario, dice) {
 	return func(s *Scenario, d dice) {
-		f := Fault{
-			Node: d.IntN(s.Cluster.Nodes), Kind: kind, Factor: pick(d, factors...), Cause: topics.CauseUnknown,
-			From: seconds(s.Length.Seconds() * d.within(span{0.1, 0.35})),
-		}
-		if f.Factor > 0 {
-			f.Cause = pick(d, topics.CauseCPU, topics.CauseCPU, topics.CauseMemory, topics.CauseIO, topics.CauseNetwork, topics.CauseUnknown)
-		}
-		// A slow disk or link costs a starting JVM little.
-		f.SparesBoot = f.Factor > 0 && (f.Cause == topics.CauseIO || f.Cause == topics.CauseNetwork || f.Cause == topics.CauseUnknown && d.chance(0.5))
+		node, factor, from := d.IntN(s.Cluster.Nodes), pick(d, factors...), seconds(s.Length.Seconds()*d.within(span{0.1, 0.35}))
+		f := drawFault(d, kind, factor)
+		f.Node, f.From = node, from
 		s.Faults = []Fault{f}
 	}
+}
+
+func drawFault(d dice, kind Kind, factor float64) Fault {
+	f := Fault{Kind: kind, Factor: factor, Cause: topics.CauseUnknown}
+	if factor > 0 {
+		f.Cause = pick(d, topics.CauseCPU, topics.CauseCPU, topics.CauseMemory, topics.CauseIO, topics.CauseNetwork, topics.CauseUnknown)
+		// A slow disk or link costs a starting JVM little.
+		f.SparesBoot = f.Cause == topics.CauseIO || f.Cause == topics.CauseNetwork || f.Cause == topics.CauseUnknown && d.chance(0.5)
+	}
+	return f
 }
 
 // many gives a share of the nodes one fault at one moment, as a bad rollout does.

@@ -22,7 +22,7 @@ func (w *world) fill(s *stage, count int, length float64) {
 		if work.HeavyTail {
 			t.work *= min(30, math.Pow(1-d.Float64(), -1/2.0))
 		}
-		if !s.pulls && d.chance(0.05) {
+		if !s.pulls && !work.WholeBlocks && d.chance(0.05) {
 			t.work *= d.within(span{0.3, 1}) // a file's last block
 		}
 		t.enqueue()

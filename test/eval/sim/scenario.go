@@ -71,6 +71,8 @@ type Work struct {
 	// Neighbours is the correlation of neighbouring partitions' sizes. With it, a node takes them together.
 	Neighbours float64
 
+	WholeBlocks bool // no map has a file's short last block
+
 	Skew      float64 // share of the tasks with 2 to 8 times the data
 	Locality  bool    // such maps come in files, and a file's node takes them first
 	HeavyTail bool    // task times have a Pareto tail
