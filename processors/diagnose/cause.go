@@ -1,12 +1,15 @@
 package diagnose
 
-import "laggard/topics"
+import (
+	"maps"
+
+	"laggard/topics"
+)
 
 // reconsider takes one window's examination, and reports whether the account of the cause has changed.
 //
-// Over a long incident every resource stands out at some time, so a cause needs
-// support: the windows in which it led, less those in which it did not. Once
-// confirmed it is only ever replaced, since the fault may be over before the tasks show it.
+// Over a long incident every resource stands out at some time, and some process
+// runs. So after the first look, each must account for a share of the incident's windows.
 func (o *open) reconsider(exam examination) bool {
 	if o.Support == nil {
 		o.Support = map[topics.Cause]float64{}
@@ -16,49 +19,61 @@ func (o *open) reconsider(exam examination) bool {
 	if o.Told.Method == topics.Paper {
 		return o.reconsiderAsPaper(exam, first)
 	}
-	var lead finding
+	lead := finding{cause: topics.CauseUnknown}
 	if len(exam.findings) > 0 {
 		lead = exam.findings[0]
-	} else if !first && (exam.blind || exam.idle) {
-		return false // a bad disk or link shows only in use
 	}
-	o.support(lead)
-	held, led := o.Support[o.Told.Cause], o.Support[lead.cause]
+	// A bad disk shows only in use, and a fault may be over before the tasks show that.
+	if !first && (exam.blind || exam.lull && lead.cause != o.Told.Cause) {
+		return false
+	}
+	o.count(lead)
+	held := o.Support[o.Told.Cause]
 	switch {
-	case first, led > held && led >= min(confirmWindows, float64(o.Looks)/2):
-	case lead.cause == o.Told.Cause && lead.outsider && !o.Outsider: // processes are listed later than the rest
-	case o.Tentative && held == 0:
-		exam.findings = nil
+	case first:
+	case lead.cause != o.Told.Cause && displaces(o.Support[lead.cause], held, o.Looks):
+	case lead.cause == o.Told.Cause && lead.process != o.Process && displaces(o.Blame[lead.process], o.Blame[o.Process], held):
+	case o.Told.Cause != topics.CauseUnknown && held < keptShare*o.Looks && len(exam.findings) == 0:
+	case lead.cause == o.Told.Cause && o.Process != "" && o.Blame[o.Process] < keptShare*held && lead.process == "":
 	default:
-		o.Tentative = o.Tentative && held < confirmWindows
 		return false
 	}
 	o.explain(exam)
 	return true
 }
 
-func (o *open) support(lead finding) {
-	o.Looks++
-	for cause, windows := range o.Support {
-		if cause != lead.cause {
-			o.Support[cause] = max(0, min(windows, confirmWindows)-1)
+// displaces reports whether what has led in so many of all the windows is to replace what is held.
+func displaces(led, held, all float64) bool { return led >= givenShare*all && led > held+settleWindows }
+
+func (o *open) count(lead finding) {
+	const kept = 1 - 1.0/memoryWindows
+	o.Looks = o.Looks*kept + 1
+	fade(o.Support, kept)
+	fade(o.Blame, kept)
+	if lead.cause != topics.CauseUnknown {
+		o.Support[lead.cause]++
+	}
+	if lead.process != "" {
+		if o.Blame == nil {
+			o.Blame = map[string]float64{}
 		}
+		o.Blame[lead.process]++
 	}
-	switch {
-	case lead.direct:
-		o.Support[lead.cause] = min(o.Support[lead.cause]+directSupport, confirmWindows)
-	case lead.cause != "":
-		o.Support[lead.cause] = min(o.Support[lead.cause]+1, confirmWindows)
+}
+
+func fade[K comparable](windows map[K]float64, kept float64) {
+	for k := range windows {
+		windows[k] *= kept
 	}
+	maps.DeleteFunc(windows, func(_ K, n float64) bool { return n < trifle })
 }
 
 // explain makes an examination the incident's account.
 func (o *open) explain(exam examination) {
-	o.Told.Cause, o.Told.Causes, o.Words, o.Tentative, o.Outsider = topics.CauseUnknown, nil, exam.doubt, false, false
+	o.Told.Cause, o.Told.Causes, o.Words, o.Process = topics.CauseUnknown, nil, exam.doubt, ""
 	for i, f := range exam.findings {
 		if i == 0 {
-			o.Told.Cause, o.Words, o.Outsider = f.cause, f.words, f.outsider
-			o.Tentative = !f.direct && o.Support[f.cause] < confirmWindows
+			o.Told.Cause, o.Words, o.Process = f.cause, f.words, f.process
 		}
 		o.Told.Causes = append(o.Told.Causes, f.cause)
 	}

@@ -73,27 +73,46 @@ func TestAChangeThatSoundNodesShareIsNoCause(t *testing.T) {
 	assert.Equal(t, likePeers, account(t, r.hold(topics.Slow, time.Minute)))
 }
 
-func TestABurstIsNoCauseButALastingLoadIs(t *testing.T) {
-	r := newRig(busyDisk)
-	changes := r.hold(topics.Slow, time.Minute)
-	r.look = plain
-	changes = append(changes, r.hold(topics.Slow, 10*time.Minute)...)
-	assert.Equal(t, []topics.Cause{topics.CauseIO, topics.CauseUnknown}, causes(changes), "taken back")
-
-	r.look = busyDisk
-	assert.Empty(t, r.hold(topics.Slow, 2*time.Minute))
-	assert.Equal(t, []topics.Cause{topics.CauseIO}, causes(r.hold(topics.Slow, 2*time.Minute)))
-	r.look = plain
-	assert.Empty(t, r.hold(topics.Slow, 10*time.Minute), "the fault may be over before the tasks show it")
+// spells plays x's looks in turn, each for so many minutes.
+func (r *rig) spells(odd func(*topics.Sample), minutes ...time.Duration) (changes []topics.Incident) {
+	looks := []func(*topics.Sample){odd, r.look}
+	for i, m := range minutes {
+		r.look = looks[i%2]
+		changes = append(changes, r.hold(topics.Slow, m*time.Minute)...)
+	}
+	r.look = looks[1]
+	return changes
 }
 
-func TestOneOddSampleDoesNotExplainALongIncident(t *testing.T) {
-	r := newRig(plain)
-	r.hold(topics.Slow, 10*time.Minute)
-	r.look = func(s *topics.Sample) { s.Memory.MajorFaults = known(1e5) }
-	assert.Empty(t, r.play(topics.Slow))
-	r.look = plain
-	assert.Empty(t, r.hold(topics.Slow, time.Minute))
+func stolen(s *topics.Sample) { s.CPU.Steal = known(0.5) }
+
+func TestACauseMustAccountForAShareOfTheIncident(t *testing.T) {
+	unknown, cpu := topics.CauseUnknown, topics.CauseCPU
+	assert.Equal(t, []topics.Cause{cpu, unknown}, causes(newRig(plain).spells(stolen, 1, 10, 1, 10)), "a hiccup at the start is taken back")
+	assert.Equal(t, []topics.Cause{unknown}, causes(newRig(plain).spells(stolen, 0, 10, 3, 10)), "a later one is passed over")
+	assert.Equal(t, []topics.Cause{unknown, cpu}, causes(newRig(plain).spells(stolen, 0, 10, 10)))
+	assert.Equal(t, []topics.Cause{cpu}, causes(newRig(plain).spells(stolen, 3, 7, 3, 7, 3, 7)), "a fault that comes and goes")
+}
+
+func TestACauseOutlastsTheRecoveryAndIdleness(t *testing.T) {
+	for _, lull := range []func(*topics.Verdict){
+		func(v *topics.Verdict) { v.Busy = 0 }, func(v *topics.Verdict) { v.Slowdown = 1.5 }, func(v *topics.Verdict) { v.Score = 1 },
+	} {
+		r := newRig(plain)
+		r.spells(stolen, 1)
+		r.judge = lull
+		assert.Empty(t, r.spells(busyDisk, 0, 30, 30))
+	}
+}
+
+func TestAPassingProcessIsNotBlamedForABadDisk(t *testing.T) {
+	changes := newRig(busyDisk).spells(func(s *topics.Sample) {
+		busyDisk(s)
+		s.Processes = []topics.Process{{Name: "updatedb", IORate: known(5e7)}}
+	}, 1, 10, 2, 1)
+	require.Len(t, changes, 2)
+	assert.Contains(t, changes[0].Reason, "updatedb")
+	assert.Equal(t, "disk sdb is 98% busy (peers 12%)", account(t, changes))
 }
 
 func process(name, container string, cpu, memory float64) topics.Process {

@@ -47,10 +47,10 @@ func heaviest(k kind, resource int, list []topics.Process) (most float64) {
 
 // culprit is a process that takes more of a resource than its kind does on sound nodes.
 type culprit struct {
-	words    string
-	outsider bool
-	gap      float64 // from the peers, in the resource's units
-	change   float64 // from the peers or from the node's own baseline, whichever is less
+	name, words string
+	outsider    bool
+	gap         float64 // from the peers, in the resource's units
+	change      float64 // from the peers or from the node's own baseline, whichever is less
 }
 
 // culprit finds the process whose use of a resource has changed most. Hadoop's own
@@ -77,7 +77,7 @@ func (c *comparison) culprit(resource int) (best culprit) {
 		change := use - max(peers.Value, before.Value)
 		if outsider && !best.outsider || outsider == best.outsider && change > best.change {
 			words := fmt.Sprintf("%s (pid %d)%s "+r.phrase, p.Name, p.PID, place(p), r.format(use))
-			best = culprit{words, outsider, (use - peers.Value) / r.unit, change}
+			best = culprit{p.Name, words, outsider, (use - peers.Value) / r.unit, change}
 		}
 	}
 	if r.cause == topics.CauseIO && len(c.processes) > 0 && !slices.ContainsFunc(c.processes, func(p topics.Process) bool { return p.IORate.Known }) {

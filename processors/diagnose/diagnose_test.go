@@ -43,7 +43,7 @@ func newRig(look func(*topics.Sample)) *rig {
 func busy(host string, at time.Time) *topics.Sample {
 	return &topics.Sample{
 		Time: at, Host: host,
-		CPU:     topics.CPU{Usage: known(0.95), Stall: known(0.2), MHz: known(2600)},
+		CPU:     topics.CPU{Usage: known(0.95), Stall: known(0.2), Steal: known(0), MHz: known(2600)},
 		Memory:  topics.Memory{Used: known(0.6), Stall: known(0), MajorFaults: known(0)},
 		IO:      topics.IO{Disks: []topics.Disk{{Name: "sda", Busy: known(0.1)}, {Name: "sdb", Busy: known(0.12)}}},
 		Network: topics.Network{Links: []topics.Link{{Name: "eth0", SpeedMbps: known(10000), InRate: known(1e6)}}},

@@ -14,7 +14,7 @@ type examination struct {
 	// doubt says why there is no finding.
 	doubt string
 	blind bool // there was nothing to compare
-	idle  bool // the node had no work
+	lull  bool // the node had no work, or its fault has eased
 }
 
 // The doubts of a node whose samples were compared.
@@ -60,7 +60,7 @@ func (e *examiner) examine(v *topics.Verdict) examination {
 		return examination{doubt: "no samples came from a sound peer", blind: true}
 	}
 	c.loaded, c.loadedIs = c.underLikeLoad()
-	exam := examination{findings: c.rank(), idle: v.Busy == 0, doubt: likePeers}
+	exam := examination{findings: c.rank(), lull: v.Busy == 0, doubt: likePeers}
 	if c.loadedIs != ofPeers {
 		exam.doubt = likeBefore
 	}

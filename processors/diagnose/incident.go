@@ -16,13 +16,13 @@ type open struct {
 	Failures int             // as last told
 	Slowdown slowdown
 
-	Support   map[topics.Cause]float64 // for each cause, in windows
-	Looks     int                      // windows in which its samples were examined
-	Words     string                   // what was told of its cause
-	Tentative bool                     // the cause may yet be taken back
-	Outsider  bool                     // Words name a process outside Hadoop
-	Blind     bool                     // there have been no samples to go by
-	Leading   int                      // windows for which another of the paper's marks has led
+	Looks   float64                  // the windows in which its samples were examined
+	Support map[topics.Cause]float64 // those in which each cause led
+	Blame   map[string]float64       // those in which each process was named
+	Words   string                   // what was told of its cause
+	Process string                   // the name of the process in Words
+	Blind   bool                     // there have been no samples to go by
+	Leading int                      // windows for which another of the paper's marks has led
 }
 
 // incidentID is the same whenever the same input is judged.
@@ -41,6 +41,7 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 // revise takes another window's evidence, and reports whether there is news.
 func (o *open) revise(v topics.Verdict, exam examination) bool {
 	o.Charge = chargeOf(&v)
+	exam.lull = exam.lull || v.State == topics.Slow && o.Slowdown.eased(&v)
 	news := o.reconsider(exam) || o.Told.Revision == 0
 	slowdown := o.Told.Slowdown
 	switch {

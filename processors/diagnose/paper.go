@@ -6,11 +6,9 @@ import (
 	"slices"
 )
 
-// The paper has no incidents. These keep ours from changing with each window's marks.
-const (
-	paperSettle = 4    // windows for which a new mark must lead
-	paperFade   = 0.98 // what a window's marks are worth one window later
-)
+// paperFade is what a window's marks are worth one window later. The paper has
+// no incidents, and ours must not change with each window's marks.
+const paperFade = 0.98
 
 // rankAsPaper marks each of CPU, memory and I/O that is under 20% or over 80%.
 // The paper does not rank its marks; the highest use comes first here.
@@ -47,7 +45,7 @@ func (o *open) reconsiderAsPaper(exam examination, first bool) bool {
 		o.Leading = 0
 		return false
 	}
-	if o.Leading++; !first && o.Leading < paperSettle {
+	if o.Leading++; !first && o.Leading < settleWindows {
 		return false
 	}
 	o.Leading = 0

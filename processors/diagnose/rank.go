@@ -9,11 +9,10 @@ import (
 
 // finding is a resource that stands out on a node.
 type finding struct {
-	cause    topics.Cause
-	score    float64
-	words    string
-	direct   bool // ordinary work could not have made it stand out
-	outsider bool // words name a process outside Hadoop
+	cause   topics.Cause
+	score   float64
+	words   string
+	process string // the name of the one in words
 }
 
 // strength levels off, so that a signal's weight tells more than its size.
@@ -35,7 +34,6 @@ func (c *comparison) rank() []finding {
 		}
 		if m, d := meanings[sig], c.departure(sig); d.gap >= 1 {
 			f := of(m.cause)
-			f.direct = f.direct || m.origin != load
 			if score := strength(m.weight, d.gap); score > f.score {
 				f.score, f.words = score, describe(sig, &c.profile, d.whose, d.reference)
 			}
@@ -43,9 +41,9 @@ func (c *comparison) rank() []finding {
 	}
 	for i, r := range resources {
 		f, p := of(r.cause), c.culprit(i)
-		f.words, f.outsider = joinClauses(f.words, p.words), p.outsider
+		f.words, f.process = joinClauses(f.words, p.words), p.name
 		if p.outsider {
-			f.direct, f.score = true, max(f.score, strength(r.weight, p.gap))
+			f.score = max(f.score, strength(r.weight, p.gap))
 		}
 	}
 	findings = slices.DeleteFunc(findings, func(f finding) bool { return f.score == 0 })

@@ -22,12 +22,17 @@ func (s *slowdown) add(v *topics.Verdict) float64 {
 	case v.Slowdown <= 1 || s.Factor > 0 && v.Score <= v.Threshold:
 	case s.Factor == 0, v.Score >= s.Score && v.Slowdown > s.Factor*notableChange, v.Score > s.Score && v.Slowdown*notableChange < s.Factor:
 		*s = slowdown{v.Slowdown, 1, v.Score}
-	case v.Slowdown*recovering > s.Factor:
+	case !s.eased(v):
 		s.Verdicts++
 		s.Factor *= math.Pow(v.Slowdown/s.Factor, 1/float64(s.Verdicts))
 		s.Score = max(s.Score, v.Score)
 	}
 	return s.Factor
+}
+
+// eased reports whether a verdict shows the node to be recovering, or in a good spell.
+func (s *slowdown) eased(v *topics.Verdict) bool {
+	return v.Score <= v.Threshold || v.Slowdown*recovering <= s.Factor
 }
 
 func differs(a, b float64) bool { return max(a, b) > min(a, b)*notableChange }

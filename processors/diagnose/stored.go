@@ -42,13 +42,13 @@ type storedOpen struct {
 	Blind    bool                     `cbor:"5,keyasint"`
 	Leading  int                      `cbor:"6,keyasint"`
 
-	Looks        int     `cbor:"7,keyasint"`
-	Tentative    bool    `cbor:"8,keyasint"`
-	Outsider     bool    `cbor:"9,keyasint"`
-	Failures     int     `cbor:"10,keyasint"`
-	Slowdown     float64 `cbor:"11,keyasint"`
-	SlowVerdicts int     `cbor:"12,keyasint"`
-	SlowScore    float64 `cbor:"13,keyasint"`
+	Looks        float64            `cbor:"7,keyasint"`
+	Blame        map[string]float64 `cbor:"8,keyasint"`
+	Process      string             `cbor:"9,keyasint"`
+	Failures     int                `cbor:"10,keyasint"`
+	Slowdown     float64            `cbor:"11,keyasint"`
+	SlowVerdicts int                `cbor:"12,keyasint"`
+	SlowScore    float64            `cbor:"13,keyasint"`
 }
 
 type storedCharge struct {
@@ -106,7 +106,7 @@ func (s storedBucket) working() bucket {
 func storeOpen(o *open) storedOpen {
 	return storedOpen{
 		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading,
-		Looks: o.Looks, Tentative: o.Tentative, Outsider: o.Outsider, Failures: o.Failures,
+		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures,
 		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
 }
@@ -114,7 +114,7 @@ func storeOpen(o *open) storedOpen {
 func (s storedOpen) working() *open {
 	return &open{
 		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading,
-		Looks: s.Looks, Tentative: s.Tentative, Outsider: s.Outsider, Failures: s.Failures,
+		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures,
 		// An earlier release kept only the slowdown that it had told.
 		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},
 	}

@@ -25,6 +25,7 @@ type replay struct {
 	events  iter.Seq2[topics.TaskEvent, error]
 	samples iter.Seq2[topics.Sample, error]
 	slow    map[string]time.Time // when each faulty host is named
+	cured   time.Time            // when they are cleared, if ever
 }
 
 // incidents returns each faulty host's records.
@@ -39,7 +40,7 @@ func (r replay) incidents(t *testing.T) map[string][]topics.Incident {
 			var verdicts []topics.Verdict
 			for _, host := range slices.Sorted(maps.Keys(groups)) {
 				v := topics.Verdict{Time: end, Host: host, Method: topics.Default, State: topics.Healthy, Group: groups[host], Busy: busyAt(work[host], end)}
-				if from, faulty := r.slow[host]; faulty && !end.Before(from) {
+				if from, faulty := r.slow[host]; faulty && !end.Before(from) && (r.cured.IsZero() || end.Before(r.cured)) {
 					v.State, v.Slowdown, v.Score, v.Peers = topics.Slow, 2, 9, len(groups)-1
 				}
 				verdicts = append(verdicts, v)
@@ -91,7 +92,7 @@ func recorded(t *testing.T, logs, samples string) replay {
 	input, err := archive.Open([]string{logs}, archive.Options{Zone: time.UTC})
 	require.NoError(t, err)
 	t.Cleanup(func() { input.Close() })
-	return replay{input.Events(), archive.Samples([]string{samples}), map[string]time.Time{}}
+	return replay{events: input.Events(), samples: archive.Samples([]string{samples}), slow: map[string]time.Time{}}
 }
 
 func rows(t *testing.T, path string) (all []map[string]string) {
@@ -190,38 +191,48 @@ func TestTheCasesGetTheirCausesFromTheFirstRecord(t *testing.T) {
 	}
 }
 
+// simulated returns a fault's last record, if its node worked under it before the run was over.
+func simulated(t *testing.T, s sim.Scenario) (topics.Incident, bool) {
+	t.Helper()
+	outcome := s.Outcome()
+	if len(outcome.Faults) == 0 || outcome.Faults[0].Attempts < 2 {
+		return topics.Incident{}, false
+	}
+	f := outcome.Faults[0]
+	r := replay{events: s.Events(), samples: s.Samples(), slow: map[string]time.Time{f.Host: f.Began.Add(2 * outcome.TaskLength)}}
+	if !f.Ends.IsZero() {
+		r.cured = f.Ends.Add(4 * outcome.TaskLength)
+	}
+	told := r.incidents(t)[f.Host]
+	if len(told) == 0 {
+		return topics.Incident{}, false
+	}
+	return told[len(told)-1], true
+}
+
 func TestSimulatedFaultsGetTheirCausesAndHiddenOnesNone(t *testing.T) {
 	right, all := map[topics.Cause]float64{}, map[topics.Cause]float64{}
-	families := slices.DeleteFunc(sim.Faults(), func(f sim.Family) bool { return f.Name == "lost" })
 	for seed := range uint64(6) {
-		for _, family := range families {
-			for _, hide := range []bool{false, true} {
-				s := family.Scenario(seed, []int{4, 6, 10}[seed%3], 0)
-				if len(s.Faults) != 1 || s.Faults[0].Factor < 1.5 || hide && s.Faults[0].Cause == topics.CauseUnknown {
+		for _, family := range sim.Faults() {
+			s := family.Scenario(seed, []int{4, 6, 10}[seed%3], 0)
+			if len(s.Faults) != 1 || s.Faults[0].Factor < 1.5 || s.Cluster.Nodes > 10 {
+				continue
+			}
+			for _, cause := range slices.Compact([]topics.Cause{s.Faults[0].Cause, topics.CauseUnknown}) {
+				s.Faults[0].Cause = cause
+				last, found := simulated(t, s)
+				if !found {
 					continue
 				}
-				if hide {
-					s.Faults[0].Cause = topics.CauseUnknown
-				}
-				outcome := s.Outcome()
-				if len(outcome.Faults) == 0 || outcome.Faults[0].Attempts < 2 {
-					continue
-				}
-				f := outcome.Faults[0]
-				told := replay{s.Events(), s.Samples(), map[string]time.Time{f.Host: f.Began.Add(2 * outcome.TaskLength)}}.incidents(t)[f.Host]
-				if len(told) == 0 {
-					continue // the run was over by then
-				}
-				all[f.Cause]++
-				if last := told[len(told)-1]; last.Cause == f.Cause {
-					right[f.Cause]++
+				if all[cause]++; last.Cause == cause {
+					right[cause]++
 				} else {
-					t.Logf("%s, seed %d, %s: %d records, the last: %s", family.Name, seed, f.Cause, len(told), last.Reason)
+					t.Logf("%s, seed %d, %s: %s", family.Name, seed, cause, last.Reason)
 				}
 			}
 		}
 	}
-	t.Log(right, all)
+	t.Log(right, "of", all)
 	require.Len(t, all, 5)
 	for cause, n := range all {
 		assert.GreaterOrEqual(t, right[cause]/n, 0.9, "%s, of %.0f", cause, n)

@@ -14,16 +14,19 @@ const (
 	likeLoad = 0.75
 	// clockedUp is the CPU use from which a low frequency is not the governor saving power.
 	clockedUp = 0.25
-	// trifle is the share of a resource's unit below which a baseline does not remember a process.
+	// trifle is the share of a unit of use, or of a window of blame, below which a process is forgotten.
 	trifle = 0.25
 	// insiderExcess is how many times its peers' use one of Hadoop's own processes must take to be named.
 	insiderExcess = 3
 
-	// confirmWindows is the support at which a cause is confirmed. It is longer than a burst of spills.
-	confirmWindows = 36
-	// directSupport is what a window adds to the support of a cause that ordinary work
-	// cannot mimic. One odd sample stays in six lookbacks, and must not confirm a cause.
-	directSupport = 5
+	// givenShare is the share of an incident's windows in which a cause must lead to be
+	// given, and keptShare the share below which it is taken back. A healthy node has
+	// something stand out in a window or two of ten.
+	givenShare, keptShare = 1.0 / 3, 0.2
+	// settleWindows is the lead that a new cause needs over the one that was given.
+	settleWindows = 4
+	// memoryWindows is how far back those shares reach: an hour.
+	memoryWindows = 720
 
 	// notableChange is the factor by which two slowdowns must differ to be told apart.
 	notableChange = 1.1
