@@ -36,19 +36,31 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # The three stages meet through topics, and never directly.
+      # Imports run one way: test, cmd, the three stages, internal, topics. The stages meet only
+      # through topics. Nothing imports deploy, whose packages only keep released paths working.
       rules:
+        product:
+          files: ["!${base-path}/test/**", "!$test"]
+          deny: [{pkg: laggard/test/}]
+        all:
+          files: ["!${base-path}/deploy/**"]
+          deny: [{pkg: laggard/deploy/}]
         shippers:
-          files: ["**/shippers/**", "!$test"]
-          deny: [{pkg: laggard/processors}, {pkg: laggard/sinks}]
+          files: ["${base-path}/shippers/**", "!$test"]
+          deny: [{pkg: laggard/cmd/}, {pkg: laggard/processors}, {pkg: laggard/sinks}]
         processors:
-          files: ["**/processors/**", "!$test"]
-          deny: [{pkg: laggard/shippers}, {pkg: laggard/sinks}]
+          files: ["${base-path}/processors/**", "!$test"]
+          deny: [{pkg: laggard/cmd/}, {pkg: laggard/shippers}, {pkg: laggard/sinks}]
         sinks:
-          files: ["**/sinks/**", "!$test"]
-          deny: [{pkg: laggard/shippers}, {pkg: laggard/processors}]
+          files: ["${base-path}/sinks/**", "!$test"]
+          deny: [{pkg: laggard/cmd/}, {pkg: laggard/shippers}, {pkg: laggard/processors}]
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny: [{pkg: laggard/cmd/}, {pkg: laggard/shippers}, {pkg: laggard/processors}, {pkg: laggard/sinks}]
         topics:
-          files: ["**/topics/*.go", "!$test"]
+          files: ["${base-path}/topics/**", "!$test"]
+          list-mode: lax
+          allow: [laggard/topics]
           deny: [{pkg: laggard/}]
     exhaustive:
       default-signifies-exhaustive: true
