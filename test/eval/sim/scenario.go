@@ -71,7 +71,7 @@ type Work struct {
 	// Neighbours is the correlation of neighbouring partitions' sizes. With it, a node takes them together.
 	Neighbours float64
 
-	WholeBlocks bool // no map has a file's short last block
+	WholeBlocks bool // every map or Spark task reads one: none is short, and none pulls from other nodes
 
 	Skew      float64 // share of the tasks with 2 to 8 times the data
 	Locality  bool    // such maps come in files, and a file's node takes them first

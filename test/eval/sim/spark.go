@@ -20,7 +20,7 @@ type executor struct {
 // nextStage replaces a Spark application's finished stage. Stages run one after another.
 func (w *world) nextStage(j *job) {
 	d, work := w.dice, w.Work
-	j.maps = stage{job: j, name: strconv.Itoa(j.stages), pulls: j.stages > 0 && d.chance(0.7)}
+	j.maps = stage{job: j, name: strconv.Itoa(j.stages), pulls: j.stages > 0 && !work.WholeBlocks && d.chance(0.7)}
 	j.stages++
 	clear(j.local)
 	w.fill(&j.maps, w.mapCount(), work.MapSeconds*d.scale(span{1 / work.Unlike, work.Unlike}))
