@@ -211,7 +211,7 @@ func simulated(t *testing.T, s sim.Scenario) (topics.Incident, bool) {
 }
 
 func TestSimulatedFaultsGetTheirCausesAndHiddenOnesNone(t *testing.T) {
-	right, all := map[topics.Cause]float64{}, map[topics.Cause]float64{}
+	right, all := map[bool]float64{}, map[bool]float64{} // by whether the fault is hidden
 	for seed := range uint64(6) {
 		for _, family := range sim.Faults() {
 			s := family.Scenario(seed, []int{4, 6, 10}[seed%3], 0)
@@ -224,8 +224,9 @@ func TestSimulatedFaultsGetTheirCausesAndHiddenOnesNone(t *testing.T) {
 				if !found {
 					continue
 				}
-				if all[cause]++; last.Cause == cause {
-					right[cause]++
+				hidden := cause == topics.CauseUnknown
+				if all[hidden]++; last.Cause == cause {
+					right[hidden]++
 				} else {
 					t.Logf("%s, seed %d, %s: %s", family.Name, seed, cause, last.Reason)
 				}
@@ -233,8 +234,7 @@ func TestSimulatedFaultsGetTheirCausesAndHiddenOnesNone(t *testing.T) {
 		}
 	}
 	t.Log(right, "of", all)
-	require.Len(t, all, 5)
-	for cause, n := range all {
-		assert.GreaterOrEqual(t, right[cause]/n, 0.9, "%s, of %.0f", cause, n)
-	}
+	require.Greater(t, min(all[false], all[true]), 50.0)
+	assert.GreaterOrEqual(t, right[false]/all[false], 0.95, "faults that samples show")
+	assert.GreaterOrEqual(t, right[true]/all[true], 0.9, "hidden faults")
 }
