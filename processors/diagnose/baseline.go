@@ -36,7 +36,7 @@ func (d *Diagnoser) learn(end time.Time, verdicts []topics.Verdict) {
 	}
 	for i := range verdicts {
 		v := &verdicts[i]
-		if v.State != topics.Healthy || v.Suspect || v.Busy == 0 {
+		if v.State != topics.Healthy || v.Suspect || v.Busy < atWork {
 			continue
 		}
 		if p := d.Hosts[v.Host].profile(end); p.sampled {

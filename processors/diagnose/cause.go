@@ -33,7 +33,7 @@ func (o *open) reconsider(exam examination) bool {
 	case first:
 	case lead.cause != o.Told.Cause && displaces(o.Support[lead.cause], held, o.Looks):
 	case lead.cause == o.Told.Cause && lead.process != o.Process && displaces(o.Blame[lead.process], o.Blame[o.Process], held):
-	case o.Told.Cause != topics.CauseUnknown && held < keptShare*o.Looks && len(exam.findings) == 0:
+	case o.Told.Cause != topics.CauseUnknown && held < keptShare*o.Looks && len(exam.findings) == 0 && exam.fresh:
 	case lead.cause == o.Told.Cause && o.Process != "" && o.Blame[o.Process] < keptShare*held && lead.process == "":
 	default:
 		return false

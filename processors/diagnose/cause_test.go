@@ -88,7 +88,10 @@ func stolen(s *topics.Sample) { s.CPU.Steal = known(0.5) }
 
 func TestACauseMustAccountForAShareOfTheIncident(t *testing.T) {
 	unknown, cpu := topics.CauseUnknown, topics.CauseCPU
-	assert.Equal(t, []topics.Cause{cpu, unknown}, causes(newRig(plain).spells(stolen, 1, 10, 1, 10)), "a hiccup at the start is taken back")
+	r := newRig(plain)
+	assert.Equal(t, []topics.Cause{cpu}, causes(r.spells(stolen, 1, 10, 1, 10)), "a verdict that is only held shows no fault without it")
+	r.judge = func(v *topics.Verdict) { v.Score++ }
+	assert.Equal(t, []topics.Cause{unknown}, causes(r.play(topics.Slow)), "a new one does, so the hiccup is taken back")
 	assert.Equal(t, []topics.Cause{unknown}, causes(newRig(plain).spells(stolen, 0, 10, 3, 10)), "a later one is passed over")
 	assert.Equal(t, []topics.Cause{unknown, cpu}, causes(newRig(plain).spells(stolen, 0, 10, 10)))
 	assert.Equal(t, []topics.Cause{cpu}, causes(newRig(plain).spells(stolen, 3, 7, 3, 7, 3, 7)), "a fault that comes and goes")
@@ -96,7 +99,7 @@ func TestACauseMustAccountForAShareOfTheIncident(t *testing.T) {
 
 func TestACauseOutlastsTheRecoveryAndIdleness(t *testing.T) {
 	for _, lull := range []func(*topics.Verdict){
-		func(v *topics.Verdict) { v.Busy = 0 }, func(v *topics.Verdict) { v.Slowdown = 1.5 }, func(v *topics.Verdict) { v.Score = 1 },
+		func(v *topics.Verdict) { v.Busy = 0.01 }, func(v *topics.Verdict) { v.Slowdown = 1.5 }, func(v *topics.Verdict) { v.Score = 1 },
 	} {
 		r := newRig(plain)
 		r.spells(stolen, 1)

@@ -15,6 +15,7 @@ type examination struct {
 	doubt string
 	blind bool // there was nothing to compare
 	lull  bool // the node had no work, or its fault has eased
+	fresh bool // the verdict rests on new attempts, and is not just held
 }
 
 // The doubts of a node whose samples were compared.
@@ -60,7 +61,7 @@ func (e *examiner) examine(v *topics.Verdict) examination {
 		return examination{doubt: "no samples came from a sound peer", blind: true}
 	}
 	c.loaded, c.loadedIs = c.underLikeLoad()
-	exam := examination{findings: c.rank(), lull: v.Busy == 0, doubt: likePeers}
+	exam := examination{findings: c.rank(), lull: v.Busy < atWork, doubt: likePeers}
 	if c.loadedIs != ofPeers {
 		exam.doubt = likeBefore
 	}

@@ -40,7 +40,7 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 
 // revise takes another window's evidence, and reports whether there is news.
 func (o *open) revise(v topics.Verdict, exam examination) bool {
-	o.Charge = chargeOf(&v)
+	exam.fresh, o.Charge = chargeOf(&v) != o.Charge, chargeOf(&v)
 	exam.lull = exam.lull || v.State == topics.Slow && o.Slowdown.eased(&v)
 	news := o.reconsider(exam) || o.Told.Revision == 0
 	slowdown := o.Told.Slowdown

@@ -41,7 +41,7 @@ func (r replay) incidents(t *testing.T) map[string][]topics.Incident {
 			for _, host := range slices.Sorted(maps.Keys(groups)) {
 				v := topics.Verdict{Time: end, Host: host, Method: topics.Default, State: topics.Healthy, Group: groups[host], Busy: busyAt(work[host], end)}
 				if from, faulty := r.slow[host]; faulty && !end.Before(from) && (r.cured.IsZero() || end.Before(r.cured)) {
-					v.State, v.Slowdown, v.Score, v.Peers = topics.Slow, 2, 9, len(groups)-1
+					v.State, v.Slowdown, v.Score, v.Peers = topics.Slow, 2, 9+float64(end.Unix()/60%2), len(groups)-1
 				}
 				verdicts = append(verdicts, v)
 			}

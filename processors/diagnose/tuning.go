@@ -10,6 +10,8 @@ const (
 	baselineLooks = 120
 	// mostPeers is how many peers a node is compared with: those nearest in load.
 	mostPeers = 20
+	// atWork is the mean number of attempts below which a node is idle.
+	atWork = 0.25
 	// likeLoad is the share of a node's attempts that a peer must run to be under like load.
 	likeLoad = 0.75
 	// clockedUp is the CPU use from which a low frequency is not the governor saving power.
