@@ -16,6 +16,7 @@ import (
 	"laggard/processors/window"
 	"laggard/shippers/archive"
 	"laggard/topics"
+	"laggard/topics/stored/storedtest"
 )
 
 // The checkpoints in testdata were taken after so much of this recording, in mid-fault.
@@ -29,17 +30,18 @@ type pipeline struct {
 	detection *detection
 	diagnosis *diagnosis
 	out       emitted
+	lag       time.Duration // from an event to its arrival
 }
 
 func newPipeline(a detectionState, b diagnosisState) *pipeline {
 	log, none := slog.New(slog.DiscardHandler), func() diagnose.Inventory { return inventory.Inventory{} }
 	return &pipeline{
 		newDetection(a, detect.DefaultConfig(), window.DefaultConfig(), "test", newDetectionMetrics(nil), log),
-		newDiagnosis(b, diagnose.DefaultConfig(), none, "test", log), emitted{},
+		newDiagnosis(b, diagnose.DefaultConfig(), none, "test", log), emitted{}, 0,
 	}
 }
 
-// play feeds it a part of the recording, each event arriving as it happens.
+// play feeds it a part of the recording, each event arriving by itself.
 func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 	t.Helper()
 	const cluster = topics.Cluster("test")
@@ -55,7 +57,8 @@ func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 		if after := e.Time.Sub(began); after < from || after >= until {
 			continue
 		}
-		mark := topics.Mark{Topic: cluster.Tasks(), Partitions: 1, Arrived: e.Time.Truncate(topics.Tick), Through: e.Time}
+		arrived := e.Time.Add(p.lag)
+		mark := topics.Mark{Topic: cluster.Tasks(), Partitions: 1, Arrived: arrived.Truncate(topics.Tick), Through: arrived}
 		require.NoError(t, p.detection.Step(topics.Batch{Mark: mark, Load: &topics.Load{Events: []topics.TaskEvent{e}}}, p.out))
 		mark.Topic = cluster.Samples()
 		require.NoError(t, p.detection.Step(topics.Batch{Mark: mark}, p.out))
@@ -77,8 +80,81 @@ func released[State any](t *testing.T, codec shell.Codec[State], name string) St
 	return c.State
 }
 
-func TestAnIncidentInACheckpointOfFormat1RunsToItsEnd(t *testing.T) {
-	p := newPipeline(released(t, detectionCodec(detect.DefaultConfig()), "detection-1.bin"), released(t, diagnosisCodec, "diagnosis-1.bin"))
+func releasedPipeline(t *testing.T, format string) *pipeline {
+	t.Helper()
+	return newPipeline(released(t, detectionCodec(detect.DefaultConfig()), "detection-"+format+".bin"), released(t, diagnosisCodec, "diagnosis-"+format+".bin"))
+}
+
+func reopened[State any](t *testing.T, codec shell.Codec[State], state State) State {
+	t.Helper()
+	data, err := codec.Encode(shell.Checkpoint[State]{State: state})
+	require.NoError(t, err)
+	c, err := codec.Decode(data)
+	require.NoError(t, err)
+	return c.State
+}
+
+// restarted is p after a checkpoint in the current format.
+func (p *pipeline) restarted(t *testing.T) *pipeline {
+	t.Helper()
+	return newPipeline(reopened(t, detectionCodec(detect.DefaultConfig()), p.detection.State()), reopened(t, diagnosisCodec, p.diagnosis.State()))
+}
+
+func TestACheckpointInMidIncidentChangesNoOutput(t *testing.T) {
+	const cluster = topics.Cluster("test")
+	whole := newPipeline(detectionState{}, diagnosisState{})
+	whole.play(t, 0, savedAt)
+	again := whole.restarted(t)
+	clear(whole.out)
+	whole.play(t, savedAt, time.Hour)
+	again.play(t, savedAt, time.Hour)
+	for _, topic := range []string{cluster.Verdicts(), cluster.Incidents()} {
+		require.NotEmpty(t, whole.out[topic])
+		assert.Equal(t, whole.out[topic], again.out[topic])
+	}
+}
+
+func TestEveryFieldOfDiagnosisIsSaved(t *testing.T) {
+	want := storedtest.Full[diagnosisState]()
+	assert.Equal(t, want, reopened(t, diagnosisCodec, want), "a new field needs a place in stored.go")
+}
+
+func TestCheckpointsOfFormat2OpenWhole(t *testing.T) {
+	p := releasedPipeline(t, "2")
+	closed := time.Date(2026, 12, 26, 1, 54, 50, 0, time.UTC)
+	queue := &p.detection.Windows.Queue
+	assert.Equal(t, closed, queue.Closed)
+	assert.Equal(t, closed, p.diagnosis.Newest)
+	assert.Len(t, p.diagnosis.Diagnoser.Hosts, 6, "the workers and the master")
+	assert.Contains(t, p.detection.Windows.Watermark.Sources, "appattempt_1798249334787_0005_000001")
+
+	require.Len(t, queue.Open, 1)
+	require.Len(t, queue.Open[0].Packed, 1)
+	packed, err := topics.UnpackEvents(queue.Open[0].Packed[0])
+	require.NoError(t, err)
+	require.Len(t, packed, 8192)
+	assert.Equal(t, "attempt_1798249334787_0005_m_000073_0", packed[8191].Attempt)
+	assert.Equal(t, queue.Open[0].Events[0], packed[8191], "the same event, as gob stored it")
+
+	standing := p.diagnosis.Diagnoser.Standing()
+	require.Len(t, standing, 1)
+	record, err := os.ReadFile("../topics/testdata/released/incident.json")
+	require.NoError(t, err)
+	told, err := topics.DecodeIncident(record)
+	require.NoError(t, err)
+	assert.Equal(t, told, standing[0])
+}
+
+func TestAnIncidentInAReleasedCheckpointRunsToItsEnd(t *testing.T) {
+	t.Run("format 1", func(t *testing.T) { releasedPipeline(t, "1").endsItsIncident(t) })
+	for name, p := range map[string]*pipeline{"format 2": releasedPipeline(t, "2"), "format 2 and then 3": releasedPipeline(t, "2").restarted(t)} {
+		p.lag = p.detection.Windows.Inbox.Beat.Sub(p.detection.Windows.Queue.Closed)
+		t.Run(name, p.endsItsIncident)
+	}
+}
+
+func (p *pipeline) endsItsIncident(t *testing.T) {
+	t.Helper()
 	standing := p.diagnosis.Diagnoser.Standing()
 	require.Len(t, standing, 1)
 

@@ -13,13 +13,6 @@ import (
 // ErrMisconfigured marks an error that no waiting will mend.
 var ErrMisconfigured = errors.New("misconfigured")
 
-// Permanent makes err count as [ErrMisconfigured], and leaves its text as it is.
-func Permanent(err error) error { return permanentError{err} }
-
-type permanentError struct{ error }
-
-func (e permanentError) Unwrap() []error { return []error{e.error, ErrMisconfigured} }
-
 // Retry calls try until it succeeds, fails with [ErrMisconfigured], or ctx ends.
 // It logs an outage when it begins and ends, and every few minutes in between.
 func Retry(ctx context.Context, log *slog.Logger, what string, try func() error) error {

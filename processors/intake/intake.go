@@ -30,7 +30,7 @@ type intake struct {
 	metrics metrics
 	pace    pace
 
-	warnings, stalls rate.Sometimes
+	warnings, stalls, complaints rate.Sometimes
 
 	mu         sync.Mutex
 	partitions map[place]*partition
@@ -52,12 +52,12 @@ type partition struct {
 // Run feeds the processors until ctx ends.
 func Run(ctx context.Context, cluster topics.Cluster, b Bus, reg prometheus.Registerer, log *slog.Logger) error {
 	in := &intake{cluster: cluster, bus: b, log: log, metrics: newMetrics(reg), partitions: map[place]*partition{}}
-	in.warnings.Interval, in.stalls.Interval = time.Minute, 5*time.Minute
+	in.warnings.Interval, in.stalls.Interval, in.complaints.Interval = time.Minute, 5*time.Minute, time.Minute
 	ctx, stop := context.WithCancel(ctx)
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	defer stop()
-	listening.Go(func() { b.Tail(ctx, cluster.Pace(), 0, in.pace.hear) })
+	listening.Go(func() { b.Tail(ctx, cluster.Pace(), 0, in.hear) })
 	return b.Consume(ctx, cluster.Name("intake"), []string{cluster.Tasks(), cluster.Samples()}, in.handle)
 }
 

@@ -26,16 +26,25 @@ type pace struct {
 }
 
 // hear keeps the last word and not the latest, since a detection that restarts goes back.
-func (p *pace) hear(f bus.Fetch) {
+func (in *intake) hear(f bus.Fetch) {
 	if len(f.Messages) == 0 {
 		return
 	}
 	at, err := topics.DecodePace(f.Messages[len(f.Messages)-1].Value)
+	if err != nil {
+		// Nothing is lost, since each word replaces the last.
+		in.complaints.Do(func() {
+			in.log.Error("cannot read detection's pace, so a backlog may wait in Kafka: run the same release on all servers", "topic", f.Topic, "error", err)
+		})
+		return
+	}
+	in.pace.set(at)
+}
+
+func (p *pace) set(at time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err == nil {
-		p.at = at
-	}
+	p.at = at
 	if p.changed != nil {
 		close(p.changed)
 		p.changed = nil

@@ -148,13 +148,11 @@ func (r *runner[State]) refuse(ctx goka.Context, why error) {
 	if err := r.acks.wait(); err != nil {
 		ctx.Fail(err)
 	}
-	r.halt(ctx, fmt.Errorf("cannot read offset %d of %s: %w. If a later release wrote it, run that one. To give it up instead, stop all servers and run "+
-		"kafka-consumer-groups.sh --bootstrap-server BROKER --group %[2]s --topic %[2]s --reset-offsets --to-offset %[4]d --execute", ctx.Offset(), r.Input, why, ctx.Offset()+1))
+	r.halt(ctx, bus.Unreadable(r.Input, ctx.Offset(), why))
 }
 
 // halt ends the processor for good, and does not return.
 func (r *runner[State]) halt(ctx goka.Context, err error) {
-	err = bus.Permanent(err)
 	r.fatal.Store(&err)
 	ctx.Fail(err)
 }
@@ -164,8 +162,7 @@ func (r *runner[State]) restore(ctx goka.Context) {
 	if data, ok := ctx.Value().([]byte); ok {
 		var err error
 		if c, err = r.Codec.Decode(data); err != nil {
-			r.halt(ctx, fmt.Errorf("cannot read the checkpoint in %s-table: %w. If a later release wrote it, run that one. "+
-				"To start afresh instead, and lose what it holds, stop all servers and delete that topic", r.Input, err))
+			r.halt(ctx, bus.UnreadableState("the checkpoint in "+r.Input+"-table", err))
 		}
 	}
 	r.machine, r.place = r.Start(c.State), c.Place

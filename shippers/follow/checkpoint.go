@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -65,7 +64,7 @@ type awaited struct {
 	mark   mark
 }
 
-func loadCheckpoint(path string, zone *time.Location, log *slog.Logger, now time.Time) (*checkpoint, error) {
+func loadCheckpoint(path string, zone *time.Location, now time.Time) (*checkpoint, error) {
 	dir := filepath.Dir(path)
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
@@ -79,11 +78,14 @@ func loadCheckpoint(path string, zone *time.Location, log *slog.Logger, now time
 	if err == nil {
 		err = json.Unmarshal(data, &c)
 	}
-	if err != nil || c.Logs == nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			log.Warn("cannot read the checkpoint, so recent logs are sent again", "path", path, "error", err)
-		}
+	if err == nil && c.Logs == nil {
+		err = errors.New("it has no list of logs")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		c = checkpoint{Since: now.Add(-longestSilence), Logs: map[string]mark{}}
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the checkpoint %s: %w. Give the file to the shipper's user, run the release that wrote it, "+
+			"or delete it: running jobs are then sent again, and those that ended over %.0f minutes ago never", path, err, longestSilence.Minutes())
 	}
 	if c.Zone != zone.String() {
 		// The marks' times would be hours off, and could hide unsent events.

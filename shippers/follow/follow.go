@@ -90,7 +90,7 @@ func New(opts Options, out Outbox, log *slog.Logger, now time.Time) (*Follower, 
 		return nil, fmt.Errorf("log_dirs: %w: %s", errors.Join(failures...), pathAdvice)
 	}
 	var err error
-	if f.checkpoint, err = loadCheckpoint(opts.Checkpoint, opts.Zone, log, now); err != nil {
+	if f.checkpoint, err = loadCheckpoint(opts.Checkpoint, opts.Zone, now); err != nil {
 		return nil, err
 	}
 	f.watchUnfinished(now)

@@ -275,14 +275,11 @@ func TestALogDeletedWhileTheShipperWasAwayIsEnded(t *testing.T) {
 	assert.EqualValues(t, 1, n.follower.Stats().Vanished)
 }
 
-func TestADamagedCheckpointOrAnotherZoneSendsAgain(t *testing.T) {
+func TestAnotherZoneSendsAgain(t *testing.T) {
 	n, _ := running(t)
 	n.stop()
 	n.opts.Zone = time.FixedZone("east", 3600)
 	assert.Equal(t, "1", n.start().sent())
-	require.NoError(t, os.WriteFile(n.opts.Checkpoint, []byte(`{"logs":`), 0o600))
-	assert.Equal(t, "1", n.start().sent())
-	assert.Contains(t, n.log.String(), "cannot read the checkpoint")
 }
 
 func TestAStateDiskThatTakesNothingStopsNothingAndIsTriedSeldom(t *testing.T) {

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -22,14 +23,21 @@ type backlog struct {
 
 func openBacklog(spool Spool) (*backlog, error) {
 	segments, err := spool.list()
+	if err != nil {
+		return nil, fmt.Errorf("state_dir: %w: name a folder that belongs to the shipper's user", err)
+	}
 	b := &backlog{spool: spool, segments: segments}
 	for _, g := range segments {
+		if _, err := spool.read(g); err != nil {
+			return nil, fmt.Errorf("cannot read the spool: %w. Give the file to the shipper's user, run the release that wrote it, "+
+				"or delete it to give up its %d task events", err, g.to-g.from)
+		}
 		b.added, b.spooledBytes = g.to, b.spooledBytes+g.bytes
 	}
 	if len(segments) > 0 {
 		b.acked = segments[0].from
 	}
-	return b, err
+	return b, nil
 }
 
 func (b *backlog) add(e topics.TaskEvent) uint64 {
@@ -92,6 +100,7 @@ func (b *backlog) peek() (events []topics.TaskEvent, from, to uint64, err error)
 	from = max(g.from, b.acked)
 	b.mu.Unlock()
 	if events, err = b.spool.read(g); err != nil {
+		b.spool.setAside(g)
 		return nil, from, g.to, err
 	}
 	return events[from-g.from:], from, g.to, nil

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,7 +47,7 @@ type Stats struct {
 func NewOutbox(p Publisher, spool Spool) (*Outbox, error) {
 	events, err := openBacklog(spool)
 	if err != nil {
-		return nil, fmt.Errorf("state_dir: %w: name a folder that belongs to the shipper's user", err)
+		return nil, err
 	}
 	ctx, abandon := context.WithCancel(context.Background())
 	o := &Outbox{
@@ -133,7 +132,7 @@ func (o *Outbox) sendEvents(ctx context.Context) {
 		switch {
 		case err != nil:
 			o.lostEvents.Add(to - from)
-			o.publisher.Log.Error("cannot read a file of the spool, so its task events are lost", "events", to-from, "error", err)
+			o.publisher.Log.Error("cannot read a file of the spool, so its task events are not sent: check the disk, and delete the file, which is kept as unreadable-*", "events", to-from, "error", err)
 		case from == to && closing:
 			return
 		case from == to:

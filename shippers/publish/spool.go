@@ -86,6 +86,11 @@ func (s Spool) read(g segment) (events []topics.TaskEvent, err error) {
 	return events, nil
 }
 
+// setAside keeps a segment from being removed, under a name that list passes over.
+func (s Spool) setAside(g segment) {
+	_ = os.Rename(s.path(g), filepath.Join(s.Dir, "unreadable-"+filepath.Base(s.path(g)))) // it may be gone
+}
+
 // remove may fail, and then the next run sends those events again.
 func (s Spool) remove(segments []segment) {
 	for _, g := range segments {

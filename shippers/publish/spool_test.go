@@ -92,6 +92,8 @@ func TestADamagedSegmentIsCountedAndTheRestIsSent(t *testing.T) {
 		o.Close(2 * time.Hour)
 		assert.Equal(t, want[Batch:], k.events)
 		assert.EqualValues(t, Batch, o.Stats().LostEvents)
+		require.Len(t, files(t, spool), 1)
+		assert.Contains(t, files(t, spool)[0], "unreadable-")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"strconv"
+	"unicode/utf8"
 
 	"laggard/internal/bus"
 	"laggard/shippers/publish"
@@ -76,6 +77,10 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 
 func (c *consumer) publish(ctx context.Context, out output, f bus.Fetch, m bus.Received, unreadable error) error {
 	if unreadable != nil {
+		// A batch is never text. Text is from a stranger, such as a Filebeat with the wrong topic.
+		if !utf8.Valid(m.Value) {
+			return bus.Unreadable(f.Topic, m.Offset, unreadable)
+		}
 		c.metrics.deadLetters.Inc()
 		letter := topics.DeadLetter{
 			Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Value: m.Value,

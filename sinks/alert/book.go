@@ -42,7 +42,7 @@ func (k *book) take(f bus.Fetch, log *slog.Logger) {
 	for _, m := range f.Messages {
 		i, err := topics.DecodeIncident(m.Value)
 		if err != nil {
-			log.Warn("passed over a record that is no incident", "partition", f.Partition, "offset", m.Offset, "error", err)
+			log.Error("cannot read an incident, so it pages nobody: if a later release wrote it, upgrade this server", "partition", f.Partition, "offset", m.Offset, "error", err)
 			continue
 		}
 		a := k.alerts[subject{i.Host, i.Kind}].follow(i, m.Time, k.timing)

@@ -58,6 +58,8 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 	}
 	var reading sync.WaitGroup
 	defer reading.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	reading.Go(func() { w.book.read(ctx, b, log) })
 	var term context.Context // it lasts as long as the partition is ours
 	return b.Consume(ctx, w.journal, []string{w.journal}, func(ctx context.Context, _ bus.Fetch) error {
@@ -68,7 +70,9 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 			}
 			term = ctx
 			context.AfterFunc(term, func() { w.firing.Set(0) })
-			w.recall(ctx)
+			if err := w.recall(ctx); err != nil {
+				return err
+			}
 		}
 		return w.count(ctx, w.round(ctx, time.Now()))
 	})
@@ -86,23 +90,35 @@ type webhook struct {
 	unsaved []bus.Message       // posted, and not yet in the journal
 }
 
-// recall reads the journal to its end.
-func (w *webhook) recall(ctx context.Context) {
+// recall reads the journal to its end. Without one of its records, an alert
+// would be posted twice, or never ended.
+func (w *webhook) recall(ctx context.Context) (err error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	began := time.Now()
 	w.told = map[subject]message{}
 	w.bus.Tail(ctx, w.journal, bus.Everything, func(f bus.Fetch) {
 		for _, record := range f.Messages {
-			var m message
-			if json.Unmarshal(record.Value, &m) == nil {
-				w.note(m)
+			m, unreadable := decodeMessage(record.Value)
+			if unreadable != nil {
+				err = bus.UnreadableState(fmt.Sprintf("offset %d of %s", record.Offset, w.journal), unreadable)
+				done()
+				return
 			}
+			w.note(m)
 		}
 		if f.Through.After(began) {
 			done()
 		}
 	})
+	return err
+}
+
+func decodeMessage(record []byte) (m message, err error) {
+	if err = json.Unmarshal(record, &m); err == nil && (m.Version < 1 || m.Version > topics.Version) {
+		err = fmt.Errorf("its version is %d, and this build reads %d", m.Version, topics.Version)
+	}
+	return m, err
 }
 
 func (w *webhook) note(m message) {

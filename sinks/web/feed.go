@@ -97,7 +97,7 @@ func (f *feed) samples(fetch bus.Fetch) {
 func (f *feed) readable(err error) bool {
 	if err != nil {
 		f.warn.Do(func() {
-			f.log.Warn("the page passes over records that it cannot read, and says so only once", "error", err)
+			f.log.Error("the page lacks records that it cannot read, and says so only once: if a later release wrote them, upgrade this server", "error", err)
 		})
 	}
 	return err == nil

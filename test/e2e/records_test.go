@@ -40,9 +40,9 @@ func badRecords(t *testing.T, random *rand.Rand) *stage {
 			st.write(topic, unreadable...)
 			sent[topic] += len(unreadable)
 		}
-		// The private topics have no dead letters, but must not stop either.
+		// The private topics have no dead letters, but a stranger's record must not stop them either.
 		for _, topic := range []string{c.Detection(), c.Diagnosis()} {
-			st.write(topic, append(unreadable, bus.Message{Key: []byte(c), Value: noise})...)
+			st.write(topic, unreadable...)
 		}
 
 		event, sample := events[0], st.samples[0]

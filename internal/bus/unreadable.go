@@ -1,0 +1,20 @@
+package bus
+
+import "fmt"
+
+// Unreadable is the permanent error for a record on a private topic, whose group has the topic's name.
+func Unreadable(topic string, offset int64, why error) error {
+	return permanentError{fmt.Errorf("cannot read offset %d of %s: %w. If a later release wrote it, run that one. To give it up instead, stop all servers and run "+
+		"kafka-consumer-groups.sh --bootstrap-server BROKER --group %[2]s --topic %[2]s --reset-offsets --to-offset %[4]d --execute", offset, topic, why, offset+1)}
+}
+
+// UnreadableState is the permanent error for what a compacted topic holds.
+func UnreadableState(what string, why error) error {
+	return permanentError{fmt.Errorf("cannot read %s: %w. If a later release wrote it, run that one. "+
+		"To start afresh instead, and lose what it holds, stop all servers and delete that topic", what, why)}
+}
+
+// permanentError counts as [ErrMisconfigured], without that word in its text.
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() []error { return []error{e.error, ErrMisconfigured} }
