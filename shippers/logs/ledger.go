@@ -25,7 +25,7 @@ type ledger struct {
 	seed    maphash.Seed
 	fetches map[string]bool // failed fetches already reported
 	ended   bool
-	started bool
+	started bool   // it has told of an attempt
 	silence string // why there may be no attempt
 	out     []topics.TaskEvent
 }
@@ -81,6 +81,7 @@ func (l *ledger) start(e topics.TaskEvent) {
 // notLaunched fails an attempt whose container never ran.
 func (l *ledger) notLaunched(e topics.TaskEvent) {
 	if e.Host != "" {
+		l.started = true
 		l.emit(topics.Failed, e)
 	}
 }
@@ -137,12 +138,16 @@ func (l *ledger) hold(a *attempt, outcome topics.Action) {
 }
 
 // settle ends the attempts held since cutoff or before, for which no such line came.
+// They end when they were held, or the wait for the next line would count as their work.
 func (l *ledger) settle(cutoff time.Time) {
+	stamp := l.stamp
 	for ; len(l.held) > 0 && !l.held[0].heldAt.After(cutoff); l.held = l.held[1:] {
 		if a := l.held[0]; l.running[a.Attempt] == a {
+			l.stamp = a.heldAt
 			l.finish(a, a.outcome)
 		}
 	}
+	l.stamp = stamp
 }
 
 // remember keeps an attempt's host for lines that come while it is not running.

@@ -146,7 +146,7 @@ func (p *Parser) recognise(r record) {
 // Format names the kind of log. It is empty until the log is recognised.
 func (p *Parser) Format() string { return p.format }
 
-// HasAttempts reports whether the log has told of an attempt's start.
+// HasAttempts reports whether the log has told of an attempt.
 func (p *Parser) HasAttempts() bool { return p.ledger.started }
 
 // WhyNoAttempts says, where the log shows it, why it has told of no attempt and what to do.

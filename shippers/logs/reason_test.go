@@ -47,7 +47,7 @@ func TestAContainersReasonIsFoundBeforeOrAfterItsAttemptsMove(t *testing.T) {
 		e := last(t, opening(1), launch(1, "m_0_0", "a"), end)
 		assert.Equal(t, []string{"failed", "memory_limit", "container_e08_7_0001_01_000002"}, []string{string(e.Action), string(e.Reason), e.Executor})
 	}
-	assert.Equal(t, "4 failed m_0_0 a", told(opening(1), launch(1, "m_0_0", "a"), moved, am(4, "JobImpl", "no diagnostics came"))[1])
+	assert.Equal(t, "2 failed m_0_0 a", told(opening(1), launch(1, "m_0_0", "a"), moved, am(4, "JobImpl", "no diagnostics came"))[1])
 }
 
 func TestAFailedFetchNamesItsReaderAndItsSource(t *testing.T) {

@@ -42,8 +42,8 @@ func findSparkMessage(line []byte) int {
 			}
 		}
 	}
-	if end := bytes.Index(head, []byte(blameless)); end >= 0 {
-		return max(bytes.LastIndex(head[:end], []byte("Task ")), bytes.LastIndex(head[:end], []byte("task ")))
+	if before, _, ok := bytes.Cut(head, []byte(blameless)); ok {
+		return max(bytes.LastIndex(before, []byte("Task ")), bytes.LastIndex(before, []byte("task ")))
 	}
 	return -1
 }

@@ -33,6 +33,7 @@ func TestSparksLinesAreFoundInAnyLayout(t *testing.T) {
 		"<2006-01-02 15:04:05,000> INFO  [main] scheduler.%c (Logging.scala:logInfo(58)) - %m",
 		"<06/01/02 15:04:05> INFO  scheduler.%c: [dispatcher-1]: %m",
 		"[2026-03-01T17:00:00.100+0000] {spark_submit.py:573} INFO - <06/01/02 15:04:05> INFO %c: %m",
+		"<2006-01-02 15:04:05>-4711-%m",
 		"INFO|<2006/01/02 15:04:05.000000>|%m (%c)",
 		"\x1b[32m<02 Jan 2006 15:04:05,000> %m\x1b[m",
 		`{"ts":"<2006-01-02T15:04:05.000Z>","level":"INFO","msg":"%m","context":{"at":"2020-01-01 00:00:00"},"logger":"%c"}`,

@@ -91,7 +91,7 @@ func cutOffset(b []byte) (offset time.Duration, rest []byte, ok bool) {
 	if offset = time.Duration(hours*60+minutes) * time.Minute; b[0] == '-' {
 		offset = -offset
 	}
-	return offset, rest[2:], hoursOK && minutesOK
+	return offset, rest[2:], hoursOK && minutesOK && hours <= 14 && minutes%15 == 0 // and not a dash before a thread's number
 }
 
 func plausible(t time.Time) bool { return t.Year() >= 2000 && t.Year() <= 2200 }

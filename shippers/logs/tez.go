@@ -157,6 +157,7 @@ func (t *tez) finished(fields []byte) {
 	if a == nil && outcome == topics.Failed && starts(id, "attempt_") && unlaunched(field(fields, "errorEnum")) {
 		e := t.identify(id, fields)
 		e.Host = cmp.Or(e.Host, t.hostOf(id)) // diagnostics of several lines push the node out of this one
+		e.Reason = TezReason(field(fields, "errorEnum"), after(fields, " diagnostics="))
 		t.notLaunched(e)
 	}
 	if a == nil || outcome == "" {

@@ -55,6 +55,18 @@ func TestOptionalColumnsTellOfExecutorsTimesAndReasons(t *testing.T) {
 	assert.Equal(t, topics.OverMemory, events[3].Reason)
 }
 
+func TestMillisecondsAreReadAsASpreadsheetWritesThem(t *testing.T) {
+	for _, cell := range []string{"120.5", "120,5", "1.205E+02"} {
+		got, err := milliseconds(cell)
+		require.NoError(t, err)
+		assert.Equal(t, 120500*time.Microsecond, got, cell)
+	}
+	for _, cell := range []string{"NaN", "inf", "-1", "1h5", "n/a"} {
+		_, err := milliseconds(cell)
+		require.ErrorContains(t, err, "is not a time", cell)
+	}
+}
+
 func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want, _, err := tasks(plain)
 	require.NoError(t, err)

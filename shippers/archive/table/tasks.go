@@ -1,8 +1,10 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,13 +150,19 @@ func readOptional(a *history.Attempt, cells []string) error {
 	return nil
 }
 
-// milliseconds takes a single point for a decimal one.
+// milliseconds takes a single point for a decimal one, and a comma too unless three digits follow.
 func milliseconds(cell string) (time.Duration, error) {
-	if d, err := time.ParseDuration(cell + "ms"); err == nil && d >= 0 {
-		return d, nil
+	n, err := strconv.ParseFloat(cell, 64)
+	if count, notCount := whole(cell); err != nil && notCount == nil {
+		n, err = float64(count), nil
+	} else if err != nil {
+		n, err = strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 	}
-	n, err := whole(cell)
-	return time.Duration(n) * time.Millisecond, err
+	const longest = 1e12 // 31 years
+	if err != nil || math.IsNaN(n) || n < 0 || n > longest {
+		return 0, errors.New("is not a time: write a number of milliseconds, or leave it empty")
+	}
+	return time.Duration(math.Round(n * float64(time.Millisecond))), nil
 }
 
 // reasonOf takes a reason by its name in a task event, or else as a scheduler's own words.
