@@ -28,7 +28,7 @@ func trapLength(nodes int) time.Duration {
 	case nodes < 1000:
 		return time.Hour
 	}
-	return 36 * time.Minute
+	return 45 * time.Minute
 }
 
 func seedOf(index int, tuning bool) uint64 {
@@ -54,8 +54,8 @@ func trapRuns(scale float64, tuning bool) []run {
 	var runs []run
 	traps := sim.Traps()
 	for _, nodes := range trapSizes() {
-		// The 5% makes up for nodes that are away, and for the runs of short stages.
-		hours := 1.05 * scale * trapHours / float64(len(trapSizes()))
+		// The 8% makes up for nodes that are away, and for the runs of short stages.
+		hours := 1.08 * scale * trapHours / float64(len(trapSizes()))
 		count := int(math.Ceil(hours / float64(nodes) / trapLength(nodes).Hours()))
 		for i := range count {
 			r, _ := simulated(Traps, traps[i%len(traps)], seedOf(i/len(traps), tuning), nodes)
@@ -91,6 +91,9 @@ func simulated(set Set, f sim.Family, seed uint64, nodes int) (run, sim.Scenario
 		length = trapLength(nodes)
 	}
 	s := f.Scenario(seed, nodes, length)
+	if set == Traps {
+		s.Until = s.Length // the last jobs' tails would add idle node-hours, in which nothing can go wrong
+	}
 	return run{
 		set: set, scenario: f.Name, name: fmt.Sprintf("-seed %d -nodes %d", seed, s.Cluster.Nodes), format: s.Work.Format,
 		tuning: seed < reportSeeds, nodes: s.Cluster.Nodes, needsSamples: f.NeedsSamples,
