@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/shell"
 	"laggard/processors/window"
@@ -41,6 +42,7 @@ type detectionState struct {
 	Windows   window.Windows
 	Detector  *detect.Detector
 	LastRound time.Time // its beat
+	Roster    naming.Roster
 }
 
 type detection struct {
@@ -68,6 +70,12 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 		return nil
 	}
 	d.out = out
+	if batch.Load != nil {
+		for i := range batch.Load.Hardware {
+			h := &batch.Load.Hardware[i]
+			h.Host = d.Roster.Find(h.Host, batch.Mark.Arrived)
+		}
+	}
 	if err := d.Windows.Take(d.waits, d.cluster, batch, d); err != nil {
 		return err
 	}
@@ -90,6 +98,7 @@ func (d *detection) Describe(host string, hardware topics.Hardware) {
 }
 
 func (d *detection) Late(e topics.TaskEvent) {
+	d.Roster.Place(&e)
 	d.Detector.Late(e)
 	d.metrics.late.Inc()
 	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
@@ -100,7 +109,11 @@ func (d *detection) Late(e topics.TaskEvent) {
 }
 
 func (d *detection) Closed(w window.Window, beat time.Time) error {
+	for i := range w.Events {
+		d.Roster.Place(&w.Events[i])
+	}
 	verdicts := d.Detector.Judge(w.End, w.Events)
+	d.Roster.Keep(verdicts)
 	for i := range verdicts {
 		verdicts[i].Cluster = d.cluster
 		if err := emit(d.out, d.cluster.Verdicts(), &verdicts[i]); err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/processors/diagnose"
 	"laggard/processors/shell"
 	"laggard/topics"
@@ -30,6 +31,7 @@ type diagnosisState struct {
 	Newest    time.Time      // the end of the last window received
 	Beat      time.Time
 	Repeated  time.Time // the beat at which open incidents were last published again
+	Roster    naming.Roster
 }
 
 type diagnosis struct {
@@ -51,12 +53,15 @@ func (d *diagnosis) Step(batch topics.Batch, out shell.Output) error {
 		return nil
 	}
 	for i := range batch.Load.Samples {
-		d.Diagnoser.Observe(&batch.Load.Samples[i], batch.Mark.Through)
+		s := &batch.Load.Samples[i]
+		s.Host = d.Roster.Find(s.Host, s.Time)
+		d.Diagnoser.Observe(s, batch.Mark.Through)
 	}
 	round := batch.Load.Round
 	// Detection repeats rounds when it starts again from a checkpoint.
 	if round != nil && round.End.After(d.Newest) {
 		d.Waiting, d.Newest = append(d.Waiting, *round), round.End
+		d.Roster.Keep(round.Verdicts)
 	}
 	if round != nil && round.Beat.After(d.Beat) {
 		d.Beat = round.Beat
@@ -68,11 +73,13 @@ func (d *diagnosis) Step(batch topics.Batch, out shell.Output) error {
 		return nil
 	}
 	d.Diagnoser.Expire(round.Judged)
-	if err := d.publish(out, d.Diagnoser.Withdraw(d.hosts())); err != nil {
+	if err := d.publish(out, d.Diagnoser.Withdraw(d.inventory())); err != nil {
 		return err
 	}
 	return d.repeat(out)
 }
+
+func (d *diagnosis) inventory() diagnose.Inventory { return renamed{d.hosts(), &d.Roster, d.Newest} }
 
 func (d *diagnosis) diagnoseReady(out shell.Output) error {
 	for len(d.Waiting) > 0 {
@@ -81,7 +88,7 @@ func (d *diagnosis) diagnoseReady(out shell.Output) error {
 			return nil
 		}
 		d.Waiting = slices.Delete(d.Waiting, 0, 1)
-		if err := d.publish(out, d.Diagnoser.Diagnose(round.End, round.Verdicts, d.hosts())); err != nil {
+		if err := d.publish(out, d.Diagnoser.Diagnose(round.End, round.Verdicts, d.inventory())); err != nil {
 			return err
 		}
 	}

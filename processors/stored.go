@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/shell"
@@ -13,9 +14,10 @@ import (
 )
 
 type storedDetection struct {
-	Windows   []byte    `cbor:"1,keyasint"`
-	Detector  []byte    `cbor:"2,keyasint"`
-	LastRound time.Time `cbor:"3,keyasint"`
+	Windows   []byte        `cbor:"1,keyasint"`
+	Detector  []byte        `cbor:"2,keyasint"`
+	LastRound time.Time     `cbor:"3,keyasint"`
+	Roster    naming.Roster `cbor:"4,keyasint"`
 }
 
 type storedDiagnosis struct {
@@ -24,6 +26,7 @@ type storedDiagnosis struct {
 	Newest    time.Time      `cbor:"3,keyasint"`
 	Beat      time.Time      `cbor:"4,keyasint"`
 	Repeated  time.Time      `cbor:"5,keyasint"`
+	Roster    naming.Roster  `cbor:"6,keyasint"`
 }
 
 // The states in checkpoints of formats 1 and 2. gob goes by the names of fields,
@@ -57,7 +60,7 @@ func saveDetection(d detectionState) ([]byte, error) {
 	if err := cmp.Or(windowsErr, detectorErr); err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound})
+	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster})
 }
 
 func openDetection(rules detect.Config, data []byte) (detectionState, error) {
@@ -67,7 +70,7 @@ func openDetection(rules detect.Config, data []byte) (detectionState, error) {
 	}
 	windows, windowsErr := window.Open(s.Windows)
 	detector, detectorErr := detect.Open(rules, s.Detector)
-	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound}, cmp.Or(windowsErr, detectorErr)
+	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster}, cmp.Or(windowsErr, detectorErr)
 }
 
 var diagnosisCodec = shell.Codec[diagnosisState]{
@@ -83,7 +86,7 @@ func saveDiagnosis(d diagnosisState) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated})
+	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated, Roster: d.Roster})
 }
 
 func openDiagnosis(data []byte) (diagnosisState, error) {
@@ -92,5 +95,5 @@ func openDiagnosis(data []byte) (diagnosisState, error) {
 		return diagnosisState{}, err
 	}
 	diagnoser, err := diagnose.Open(s.Diagnoser)
-	return diagnosisState{Diagnoser: diagnoser, Waiting: s.Waiting, Newest: s.Newest, Beat: s.Beat, Repeated: s.Repeated}, err
+	return diagnosisState{Diagnoser: diagnoser, Waiting: s.Waiting, Newest: s.Newest, Beat: s.Beat, Repeated: s.Repeated, Roster: s.Roster}, err
 }

@@ -31,13 +31,14 @@ type pipeline struct {
 	diagnosis *diagnosis
 	out       emitted
 	lag       time.Duration // from an event to its arrival
+	domain    string        // added to each host
 }
 
 func newPipeline(a detectionState, b diagnosisState) *pipeline {
 	log, none := slog.New(slog.DiscardHandler), func() diagnose.Inventory { return inventory.Inventory{} }
 	return &pipeline{
 		newDetection(a, detect.DefaultConfig(), window.DefaultConfig(), "test", newDetectionMetrics(nil), log),
-		newDiagnosis(b, diagnose.DefaultConfig(), none, "test", log), emitted{}, 0,
+		newDiagnosis(b, diagnose.DefaultConfig(), none, "test", log), emitted{}, 0, "",
 	}
 }
 
@@ -56,6 +57,9 @@ func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 		}
 		if after := e.Time.Sub(began); after < from || after >= until {
 			continue
+		}
+		if e.Host != "" {
+			e.Host += p.domain
 		}
 		arrived := e.Time.Add(p.lag)
 		mark := topics.Mark{Topic: cluster.Tasks(), Partitions: 1, Arrived: arrived.Truncate(topics.Tick), Through: arrived}

@@ -1,16 +1,16 @@
 // Package inventory reads what the operator keeps in files: which hosts are out
-// of service, and which rack each is in.
+// of service, which rack each is in, and what other names each has.
 package inventory
 
 import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -25,17 +25,23 @@ type Config struct {
 	MaintenanceFiles []string `yaml:"maintenance_files"`
 	// RacksFile has a host and its rack on each line, as Hadoop's TableMapping reads it.
 	RacksFile string `yaml:"racks_file"`
+	// AliasFile has all the names of one machine on each line.
+	AliasFile string `yaml:"alias_file"`
+	// Rewrite renames hosts by pattern.
+	Rewrite []naming.Rewrite `yaml:"rewrite" env:"-"`
 }
 
 // Inventory is the files' content at one time. Its zero value lists nothing.
 type Inventory struct {
 	excluded, maintained, racks table
+	names                       naming.Rules
 }
 
 // Read reads all the files.
 func Read(cfg Config) (Inventory, error) {
-	i := Inventory{table{}, table{}, table{}}
-	var errs []error
+	names, err := ReadNames(cfg)
+	i := Inventory{excluded: table{rules: names}, maintained: table{rules: names}, racks: table{rules: names}, names: names}
+	errs := []error{err}
 	read := func(setting string, paths []string, parse func(string) error) {
 		for _, path := range paths {
 			text, err := readText(path)
@@ -74,32 +80,29 @@ func (i Inventory) Rack(host string) string {
 	return topics.DefaultRack
 }
 
-// table maps hosts to what a file says of them.
-type table map[string]string
-
-// find also takes an entry that leaves out the host's domain.
-func (t table) find(host string) (string, bool) {
-	value, ok := t[host]
-	if _, err := netip.ParseAddr(host); !ok && err != nil {
-		short, _, _ := strings.Cut(host, ".")
-		value, ok = t[short]
-	}
-	return value, ok
-}
+// Name returns a host's own name.
+func (i Inventory) Name(host string) string { return i.names.Name(host) }
 
 // Follow reads the files, and returns a function that gives their content as of
-// a few seconds ago, for one goroutine. While a file cannot be read, what was
-// last read stands: a botched edit must not page for every drained host.
+// a few seconds ago. While a file cannot be read, what was last read stands: a
+// botched edit must not page for every drained host.
 func Follow(cfg Config, log *slog.Logger) (func(now time.Time) Inventory, error) {
-	current, err := Read(cfg)
+	return follow(func() (Inventory, error) { return Read(cfg) }, log)
+}
+
+func follow[Content any](readAll func() (Content, error), log *slog.Logger) (func(now time.Time) Content, error) {
+	current, err := readAll()
+	var mu sync.Mutex
 	var read time.Time
 	var told []string
-	return func(now time.Time) Inventory {
+	return func(now time.Time) Content {
+		mu.Lock()
+		defer mu.Unlock()
 		if now.Sub(read) < rereadEvery {
 			return current
 		}
 		read = now
-		fresh, err := Read(cfg)
+		fresh, err := readAll()
 		if err == nil {
 			current, told = fresh, nil
 		} else if !slices.Contains(told, err.Error()) {

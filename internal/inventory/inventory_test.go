@@ -60,3 +60,28 @@ func TestFollowTakesEditsAndOutlastsAMissingFile(t *testing.T) {
 	_, err = Follow(Config{MaintenanceFiles: []string{path}}, nil)
 	assert.ErrorContains(t, err, "inventory.maintenance_files: "+path+": no such file")
 }
+
+func TestAnAliasFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for name, text := range map[string]string{
+		"plain":       "w1 10.0.0.1 pod-7\n",
+		"spreadsheet": "\ufeff\"W1\";10.0.0.1;Pod-7\r\n;;\r\n",
+		"pairs":       "w1,10.0.0.1\nw1,pod-7 # since May",
+		"hosts file":  "127.0.0.1 localhost\n::1 localhost ip6-localhost\n10.0.0.1\tw1 pod-7\n",
+	} {
+		i, err := Read(Config{AliasFile: file(t, text), ExcludeFiles: []string{file(t, "10.0.0.1")}})
+		require.NoError(t, err, name)
+		assert.Equal(t, []string{"w1", "w1", "w1", "w2"}, []string{i.Name("w1"), i.Name("10.0.0.1"), i.Name("pod-7"), i.Name("w2")}, name)
+		assert.NotEmpty(t, i.Away("w1"), name)
+	}
+	for text, want := range map[string]string{"w1 a\nw2 a": "line 2: a is a name of w1 on line 1", "w1 a\na b": "line 2: a is a name of w1", "w1": "line 1: write a host"} {
+		_, err := Read(Config{AliasFile: file(t, text)})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAShortNameMatchesAnEntryOnlyInOneDomain(t *testing.T) {
+	i, err := Read(Config{ExcludeFiles: []string{file(t, "w1.a w2.a w2.b")}})
+	require.NoError(t, err)
+	assert.NotEmpty(t, i.Away("w1"))
+	assert.Empty(t, i.Away("w2"))
+}

@@ -41,7 +41,7 @@ func rows(text string) (all [][]string) {
 }
 
 // addHosts reads either form of YARN's exclude file: plain names, or XML.
-func (t table) addHosts(text string) error {
+func (t *table) addHosts(text string) error {
 	if strings.HasPrefix(strings.TrimSpace(text), "<") {
 		var list struct {
 			Names []string `xml:"host>name"`
@@ -55,18 +55,18 @@ func (t table) addHosts(text string) error {
 	}
 	for _, row := range rows(text) {
 		for _, host := range row {
-			t[topics.HostName(host)] = ""
+			t.set(topics.HostName(host), "")
 		}
 	}
 	return nil
 }
 
-func (t table) addRacks(text string) error {
+func (t *table) addRacks(text string) error {
 	for i, row := range rows(text) {
 		switch len(row) {
 		case 0:
 		case 2:
-			t[topics.HostName(row[0])] = row[1]
+			t.set(topics.HostName(row[0]), row[1])
 		default:
 			return fmt.Errorf("line %d: write a host and its rack, such as `worker-3 /rack-1`, or begin the line with #", i+1)
 		}

@@ -4,10 +4,12 @@ package analysis
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
 	"laggard/internal/inventory"
+	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/window"
@@ -18,6 +20,7 @@ import (
 type Rules struct {
 	Cluster   topics.Cluster
 	Detection detect.Config
+	Names     naming.Rules
 }
 
 // DefaultRules returns the settings that `laggard serve` starts with.
@@ -31,6 +34,7 @@ type Report struct {
 	Samples   int               // those that bore on a window
 	Nodes     []Node            // by host
 	Incidents []topics.Incident // the last revision of each, in the order they opened
+	Gaps      naming.Gaps
 }
 
 // Node is a worker as the input leaves it.
@@ -62,8 +66,11 @@ type run struct {
 	diagnoser diagnose.Diagnoser
 	samples   *sampleFeed
 	watchers  []Watcher
+	names     naming.Rules
+	roster    naming.Roster
 
 	observed  int
+	sampled   map[string]bool
 	nodes     map[string]*Node
 	latest    []topics.Verdict
 	incidents []topics.Incident
@@ -75,6 +82,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 	r := run{
 		detector: detect.New(rules.Detection), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
 		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
+		names: rules.Names, sampled: map[string]bool{},
 	}
 	defer r.samples.stop()
 	var report Report
@@ -83,6 +91,8 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		if err != nil {
 			return Report{}, err
 		}
+		r.names.Rename(&e)
+		r.roster.Place(&e)
 		if !r.queue.Add(e) {
 			r.detector.Late(e)
 		}
@@ -108,6 +118,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 	}
 	slices.SortFunc(report.Nodes, func(a, b Node) int { return cmp.Compare(a.Host, b.Host) })
 	report.Incidents, report.Samples = r.incidents, r.observed
+	report.Gaps = naming.FindGaps(slices.Collect(maps.Keys(r.nodes)), slices.Collect(maps.Keys(r.sampled)))
 	return report, nil
 }
 
@@ -142,10 +153,12 @@ func (r *run) close(watermark time.Time) error {
 
 // observe takes a sample from before the window that ends at end.
 func (r *run) observe(s *topics.Sample, end time.Time) {
+	s.Host = r.roster.Find(r.names.Name(s.Host), s.Time)
 	r.detector.Describe(s.Host, s.Hardware)
 	if diagnose.Bears(s.Time, end) {
 		r.diagnoser.Observe(s, time.Time{})
 		r.observed++
+		r.sampled[s.Host] = true
 		for _, watcher := range r.watchers {
 			watcher.Sample(*s)
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -26,6 +27,7 @@ type Bus interface {
 type intake struct {
 	cluster topics.Cluster
 	bus     Bus
+	names   naming.Source
 	log     *slog.Logger
 	metrics metrics
 	pace    pace
@@ -51,7 +53,12 @@ type partition struct {
 
 // Run feeds the processors until ctx ends.
 func Run(ctx context.Context, cluster topics.Cluster, b Bus, reg prometheus.Registerer, log *slog.Logger) error {
-	in := &intake{cluster: cluster, bus: b, log: log, metrics: newMetrics(reg), partitions: map[place]*partition{}}
+	return RunWith(ctx, naming.None, cluster, b, reg, log)
+}
+
+// RunWith is [Run], with each host given its own name.
+func RunWith(ctx context.Context, names naming.Source, cluster topics.Cluster, b Bus, reg prometheus.Registerer, log *slog.Logger) error {
+	in := &intake{cluster: cluster, bus: b, names: names, log: log, metrics: newMetrics(reg), partitions: map[place]*partition{}}
 	in.warnings.Interval, in.stalls.Interval, in.complaints.Interval = time.Minute, 5*time.Minute, time.Minute
 	ctx, stop := context.WithCancel(ctx)
 	var listening sync.WaitGroup
@@ -110,6 +117,10 @@ func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
 	if err != nil {
 		return err
 	}
+	names := in.names()
+	for i := range events.records {
+		names.Rename(&events.records[i])
+	}
 	err = in.send(ctx, in.cluster.Detection(), events.byTick(f, func(part []topics.TaskEvent) *topics.Load {
 		return &topics.Load{Events: part}
 	}))
@@ -123,6 +134,10 @@ func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) err
 	samples, err := decode(ctx, in, f, topics.DecodeSample, func(s *topics.Sample) time.Time { return s.Time })
 	if err != nil {
 		return err
+	}
+	names := in.names()
+	for i := range samples.records {
+		samples.records[i].Host = names.Name(samples.records[i].Host)
 	}
 	// Diagnosis gets the samples before detection hears that they were read, so
 	// no verdict can overtake the samples that arrived before it was due.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -21,6 +22,7 @@ const (
 // feed fills a store from the public topics.
 type feed struct {
 	store *Store
+	names naming.Source
 	log   *slog.Logger
 	// loaded is closed once the verdicts and incidents from before the start are read.
 	loaded chan struct{}
@@ -36,7 +38,7 @@ type progress struct{ read, answered []time.Time }
 
 func newFeed(store *Store, log *slog.Logger) *feed {
 	now := time.Now()
-	return &feed{store: store, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
+	return &feed{store: store, names: naming.None, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
 }
 
 func (f *feed) run(ctx context.Context, b *bus.Bus) {
@@ -80,12 +82,14 @@ func (f *feed) incidents(fetch bus.Fetch) {
 }
 
 func (f *feed) samples(fetch bus.Fetch) {
+	names := f.names()
 	for _, m := range fetch.Messages {
-		if at, _, ok := topics.Peek(m.Value); ok && !f.store.wants(m.Key, at) {
+		if at, _, ok := topics.Peek(m.Value); ok && !f.store.wants(names.Name(string(m.Key)), at) {
 			continue
 		}
 		// The intake sends an unreadable sample to the dead letters.
 		if s, err := topics.DecodeSample(m.Value); err == nil {
+			s.Host = names.Name(s.Host)
 			f.store.Sample(s)
 		}
 	}

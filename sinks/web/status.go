@@ -27,6 +27,9 @@ type Summary struct {
 	Suspects int `json:"suspects,omitempty"`
 	// Full is set if there are more hosts than the page keeps.
 	Full bool `json:"full,omitempty"`
+	// NoSamples have tasks, and NoTasks have samples. A host in each may be one machine under two names.
+	NoSamples *Hosts `json:"no_samples,omitempty"`
+	NoTasks   *Hosts `json:"no_tasks,omitempty"`
 }
 
 // Status is the answer of /api/v1/status: every node, worst first, and the open incidents.
@@ -164,6 +167,8 @@ func (s *Store) summary(r ranking, fresh Freshness) Summary {
 			summary.Suspects++
 		}
 	}
+	gaps := s.gaps()
+	summary.NoSamples, summary.NoTasks = hostsOf(gaps.NoSamples), hostsOf(gaps.NoTasks)
 	summary.OpenIncidents = len(s.incidents.list(isOpen))
 	return summary
 }

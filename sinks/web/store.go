@@ -1,10 +1,10 @@
 package web
 
 import (
-	"maps"
 	"sync"
 	"time"
 
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -34,7 +34,8 @@ type Store struct {
 	step           time.Duration
 	oldest, newest time.Time // of the verdicts
 	nodes          map[string]*node
-	full           bool // a host has been turned away
+	roster         naming.Roster // of the nodes that have a verdict
+	full           bool          // a host has been turned away
 	incidents      incidents
 }
 
@@ -80,6 +81,7 @@ func (s *Store) Verdict(v topics.Verdict) {
 		return
 	}
 	if n := s.node(v.Host); n != nil {
+		s.roster.Add(v.Host)
 		n.verdictPlace(s.slot(v.Time)).add(verdictCellOf(&v, s.slot(v.Time)))
 		if !v.Time.Before(n.last.Time) {
 			n.last = v
@@ -103,7 +105,12 @@ func (s *Store) reach(t time.Time) {
 		}
 	}
 	if first, _ := s.span(); first > before {
-		maps.DeleteFunc(s.nodes, func(_ string, n *node) bool { return max(s.slot(n.last.Time), s.slot(n.sampled)) < first })
+		for host, n := range s.nodes {
+			if max(s.slot(n.last.Time), s.slot(n.sampled)) < first {
+				delete(s.nodes, host)
+				s.roster.Remove(host)
+			}
+		}
 		s.incidents.forget(s.newest.Add(-max(s.history, keepEnded)))
 		s.full = s.full && len(s.nodes) >= maxHosts
 	}
@@ -113,6 +120,7 @@ func (s *Store) reach(t time.Time) {
 func (s *Store) Sample(sample topics.Sample) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	sample.Host = s.roster.Find(sample.Host, sample.Time)
 	if !s.hasRoom(s.nodes[sample.Host], sample.Time) {
 		return
 	}
@@ -123,10 +131,10 @@ func (s *Store) Sample(sample topics.Sample) {
 }
 
 // wants reports whether a sample is worth decoding.
-func (s *Store) wants(host []byte, at time.Time) bool {
+func (s *Store) wants(host string, at time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.hasRoom(s.nodes[string(host)], at)
+	return s.hasRoom(s.nodes[s.roster.Find(host, at)], at)
 }
 
 // hasRoom takes a nil node for a new one.

@@ -197,3 +197,19 @@ func TestFreshness(t *testing.T) {
 		assert.Regexp(t, "^"+want, f.Data+" "+f.Notice)
 	}
 }
+
+func TestSamplesReachTheirNodeByItsOtherNameAndTheRestAreNamed(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	for _, host := range []string{"a.example.com", "10.0.0.2"} {
+		s.Verdict(verdict(host, window(1), topics.Healthy, 1))
+	}
+	assert.Nil(t, s.status(Freshness{}).NoSamples, "a cluster may do without samples")
+	for _, host := range []string{"a", "b"} {
+		s.Sample(sample(host, window(1), 0.5))
+	}
+	assert.Equal(t, window(1), s.nodes["a.example.com"].sampled)
+	status := s.status(Freshness{})
+	assert.Equal(t, &Hosts{1, []string{"10.0.0.2"}}, status.NoSamples)
+	assert.Equal(t, &Hosts{1, []string{"b"}}, status.NoTasks)
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -35,7 +36,13 @@ func (c Config) Validate() error {
 
 // Run adds the page and its API to mux, and keeps them current until ctx ends.
 func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, mux *http.ServeMux, log *slog.Logger) error {
+	return RunWith(ctx, naming.None, cfg, cluster, b, mux, log)
+}
+
+// RunWith is [Run], with each sample's host given its own name.
+func RunWith(ctx context.Context, names naming.Source, cfg Config, cluster topics.Cluster, b *bus.Bus, mux *http.ServeMux, log *slog.Logger) error {
 	f := newFeed(NewStore(cluster, cfg.History), log)
+	f.names = names
 	route(mux, f.store, f.freshness)
 	f.run(ctx, b)
 	return nil

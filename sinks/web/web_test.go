@@ -133,7 +133,7 @@ func TestALargeClustersSamplesAreMostlySkippedUndecoded(t *testing.T) {
 		next := sample("w1", noon.Add(time.Duration(second)*time.Second), 1)
 		at, _, ok := topics.Peek(encoded(t, next))
 		require.True(t, ok)
-		if s.wants([]byte("w1"), at) {
+		if s.wants("w1", at) {
 			s.Sample(next)
 			wanted++
 		}

@@ -11,10 +11,13 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"laggard/cmd/internal/config"
 	"laggard/cmd/internal/terminal"
+	"laggard/internal/inventory"
+	"laggard/internal/naming"
 	"laggard/processors/analysis"
 	"laggard/shippers/archive"
 	"laggard/sinks/web"
@@ -44,12 +47,16 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	if os.Getenv("GOGC") == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(300)) // its heap is small, and would be collected all the time
 	}
+	names, err := inventory.ReadNames(s.cfg.Inventory)
+	if err != nil {
+		return err
+	}
 	input, err := c.open(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
-	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection}
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Names: names}
 	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {
 		return err
@@ -60,6 +67,8 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	if input.samples != nil && report.Samples == 0 {
 		fmt.Fprintf(s.Stderr, "no sample is from the time of the tasks, %s to %s: if the logs' stamps are not in %s, give --zone\n",
 			report.From.UTC().Format(time.RFC3339), report.To.UTC().Format(time.RFC3339), input.zone)
+	} else if input.samples != nil {
+		tellGaps(s.Stderr, report.Gaps)
 	}
 	if c.toStdout() {
 		return nil
@@ -68,6 +77,18 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 		return writeReportJSON(s.Stdout, report, s.cfg.Detection.Method, input.Skipped())
 	}
 	return writeReport(s.Stdout, report, input.zone)
+}
+
+func tellGaps(w io.Writer, gaps naming.Gaps) {
+	if len(gaps.NoSamples) == 0 {
+		return
+	}
+	first := func(hosts []string) string { return terminal.Safe(strings.Join(hosts[:min(len(hosts), 5)], ", ")) }
+	fmt.Fprintf(w, "hosts with tasks but no samples: %d, such as %s\n", len(gaps.NoSamples), first(gaps.NoSamples))
+	if len(gaps.NoTasks) > 0 {
+		fmt.Fprintf(w, "hosts with samples but no tasks: %d, such as %s; if they are the same machines, set inventory.alias_file or inventory.rewrite\n",
+			len(gaps.NoTasks), first(gaps.NoTasks))
+	}
 }
 
 func writeReport(w io.Writer, report analysis.Report, zone *time.Location) error {

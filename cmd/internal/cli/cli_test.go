@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/processors/analysis"
+	"laggard/shippers/archive"
 	"laggard/topics"
 )
 
@@ -187,4 +188,30 @@ func TestAFailureSaysWhatIsWrong(t *testing.T) {
 		assert.Contains(t, stderr, c.want)
 		assert.Empty(t, stdout)
 	}
+}
+
+func TestAnalyzeJoinsTasksAndSamplesThatNameAHostOtherwise(t *testing.T) {
+	const recordings = "../../../test/lab/recordings/"
+	analyze := func(rewrite string) (stdout, stderr string) {
+		var samples []byte
+		for s, err := range archive.Samples([]string{recordings + "samples/05.jsonl.gz"}) {
+			require.NoError(t, err)
+			s.Host = "exporter-" + s.Host + ".example.com"
+			line, err := s.Encode()
+			require.NoError(t, err)
+			samples = append(append(samples, line...), '\n')
+		}
+		path := filepath.Join(t.TempDir(), "samples.jsonl")
+		require.NoError(t, os.WriteFile(path, samples, 0o600))
+		code, stdout, stderr := laggard(t, "", "analyze", "--zone=UTC", "--samples", path, "--set", "inventory.rewrite="+rewrite, recordings+"logs/05.log.gz")
+		require.Zero(t, code, stderr)
+		return stdout, stderr
+	}
+	stdout, stderr := analyze("[]")
+	assert.Contains(t, stdout, "no samples came from it")
+	assert.Regexp(t, `tasks but no samples: 5, such as worker1, .*\n.*samples but no tasks: 6, such as exporter-master`, stderr)
+
+	stdout, stderr = analyze("[{match: 'exporter-(.*)', to: '${1}'}]")
+	assert.Contains(t, stdout, "worker3 was slow, cause cpu")
+	assert.Empty(t, stderr)
 }

@@ -82,6 +82,7 @@ func (c Config) Validate() error {
 		settings.In("windows", c.Windows.Validate()),
 		settings.In("detection", c.Detection.Validate()),
 		settings.In("diagnosis", c.Diagnosis.Validate()),
+		settings.In("inventory", c.Inventory.Validate()),
 		settings.In("elasticsearch", c.Elasticsearch.Validate()),
 		settings.In("relay", c.Relay.Validate()),
 		settings.In("http", c.HTTP.Validate()),

@@ -29,7 +29,11 @@ func (v Visit) kafka(ctx context.Context) []Finding {
 	}
 	findings = append(findings, brokers.found(OK, "%s: %d in the cluster, %s", strings.Join(up, ", "), len(advertised), v.protection()))
 	findings = append(findings, v.topics(ctx)...)
-	return append(findings, v.againstKafka(ctx))
+	readable := v.Server && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Level == Fault })
+	if findings = append(findings, v.againstKafka(ctx)); readable {
+		findings = append(findings, v.names(ctx)...)
+	}
+	return findings
 }
 
 // reach returns the addresses that let us in, and a fault for each of the others.

@@ -22,7 +22,9 @@ import (
 	"laggard/cmd/internal/doctor"
 	"laggard/internal/broker"
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/internal/secret"
+	"laggard/topics"
 )
 
 func visit(t *testing.T, address string) doctor.Visit {
@@ -176,4 +178,24 @@ func TestServersThatNeverAnswerDoNotHoldItUp(t *testing.T) {
 	text := report(t, v)
 	assert.Contains(t, text, "fault brokers")
 	assert.Contains(t, text, "fault search")
+}
+
+func TestHostsThatOnlyTasksOrOnlySamplesNameAreListed(t *testing.T) {
+	t.Parallel()
+	v := visit(t, embedded(t))
+	c := v.Config.Cluster
+	require.NoError(t, v.Bus.CreateTopics(t.Context(), c))
+	write := func(topic string, record topics.Record) {
+		value, err := record.Encode()
+		require.NoError(t, err)
+		require.NoError(t, v.Bus.Write(t.Context(), topic, bus.Message{Key: []byte(record.Key()), Value: value}))
+	}
+	for tasks, samples := range map[string]string{"w1.example.com": "w1", "nm-w2": "w2", "10.0.0.3": "w3"} {
+		write(c.Tasks(), topics.TaskEvent{Time: time.Now(), Action: topics.NodeLost, Source: "am", Job: "j", Host: tasks})
+		write(c.Samples(), topics.Sample{Time: time.Now(), Host: samples})
+	}
+	v.Config.Inventory.Rewrite = []naming.Rewrite{{Match: "nm-(.*)", To: "${1}"}}
+	text := report(t, v)
+	assert.Contains(t, text, "warning names: tasks but no samples: 10.0.0.3 |")
+	assert.Contains(t, text, "an idle node has: w3 |")
 }

@@ -44,7 +44,11 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			return relay.Run(ctx, cfg.Relay, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"intake", "", func(ctx context.Context, log *slog.Logger) error {
-			return intake.Run(ctx, cfg.Cluster, b, m.Registry, log)
+			names, err := inventory.FollowNames(cfg.Inventory, log)
+			if err != nil {
+				return err
+			}
+			return intake.RunWith(ctx, names, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
 			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
@@ -66,7 +70,11 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			return alert.RunWebhook(ctx, cfg.Webhook, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"page", unless(cfg.HTTP.Listen != "", "http.listen"), func(ctx context.Context, log *slog.Logger) error {
-			return web.Run(ctx, cfg.Page, cfg.Cluster, b, m.Mux, log)
+			names, err := inventory.FollowNames(cfg.Inventory, log)
+			if err != nil {
+				return err
+			}
+			return web.RunWith(ctx, names, cfg.Page, cfg.Cluster, b, m.Mux, log)
 		}},
 	}
 }

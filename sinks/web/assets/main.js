@@ -100,6 +100,7 @@ async function refresh() {
   drawPaging(map);
   update(drawIncidents, map.incidents, map.matched_incidents);
   update(drawHeatMap, map, host);
+  update(drawGaps, map.no_samples, map.no_tasks);
   update(drawNode, host, charts, source.excuse);
 }
 

@@ -84,6 +84,18 @@ function drawHeatMap(map, chosen) {
   }
 }
 
+/** @param {Hosts} [noSamples] @param {Hosts} [noTasks] */
+function drawGaps(noSamples, noTasks) {
+  /** @type {(lead: string, hosts?: Hosts) => HTMLElement|string} */
+  const line = (lead, hosts) => {
+    if (!hosts) return "";
+    const rest = hosts.count - hosts.first.length;
+    return quiet(`${lead}: ${hosts.first.join(", ")}${rest ? ` and ${figure(rest)} more` : ""}.`);
+  };
+  byId("gaps").replaceChildren(line("Tasks but no samples", noSamples), line("Samples but no tasks", noTasks),
+    noSamples && noTasks ? quiet("If two of these are one machine, set inventory.alias_file or inventory.rewrite.") : "");
+}
+
 function drawLegend() {
   byId("legend").append(...[..."hs123FL?"].map((mark) =>
     html("span", {}, html("span", { class: "strip" }, html("i", { class: `mark-${MARKS[mark].name}` })), MARKS[mark].label)));

@@ -1,0 +1,38 @@
+package inventory
+
+import "laggard/internal/naming"
+
+// table maps hosts to what is said of them. Its zero value is empty.
+type table struct {
+	rules  naming.Rules
+	values map[string]string
+	// full has the one entry that a short name may stand for. It is empty if there are several.
+	full map[string]string
+}
+
+func (t *table) set(host, value string) {
+	if t.values == nil {
+		t.values, t.full = map[string]string{}, map[string]string{}
+	}
+	host = t.rules.Name(host)
+	t.values[host] = value
+	if short, ok := naming.Short(host); ok {
+		if other, seen := t.full[short]; seen && other != host {
+			host = ""
+		}
+		t.full[short] = host
+	}
+}
+
+// find also takes an entry that leaves out the host's domain, or that adds one.
+func (t *table) find(host string) (string, bool) {
+	if value, ok := t.values[host]; ok {
+		return value, true
+	}
+	other, full := naming.Short(host)
+	if !full {
+		other = t.full[host]
+	}
+	value, ok := t.values[other]
+	return value, ok && other != ""
+}
