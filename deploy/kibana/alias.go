@@ -11,15 +11,18 @@ import (
 	"laggard/topics"
 )
 
-// Config is [kibana.Config].
-type Config = kibana.Config
+// Config has the fields of [kibana.Config].
+type Config kibana.Config
+
+// Validate is [kibana.Config.Validate].
+func (c Config) Validate() error { return kibana.Config(c).Validate() }
 
 // DefaultConfig is [kibana.DefaultConfig].
-func DefaultConfig() Config { return kibana.DefaultConfig() }
+func DefaultConfig() Config { return Config(kibana.DefaultConfig()) }
 
 // Import is [kibana.Import].
 func Import(ctx context.Context, cfg Config, cluster topics.Cluster) (overview string, _ error) {
-	return kibana.Import(ctx, cfg, cluster)
+	return kibana.Import(ctx, kibana.Config(cfg), cluster)
 }
 
 // Write is [kibana.Write].

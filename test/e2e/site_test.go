@@ -35,11 +35,18 @@ type peers struct {
 	sinkURL string
 }
 
+func sharedKafka(t *testing.T) string {
+	t.Helper()
+	address := os.Getenv("LAGGARD_TEST_KAFKA")
+	require.NotEmpty(t, address, "run this through test/servers/servers")
+	return address
+}
+
 // sharedPeers takes ELASTICSEARCH or OPENSEARCH.
 func sharedPeers(t *testing.T, search string) peers {
 	t.Helper()
-	p := peers{kafka: os.Getenv("LAGGARD_TEST_KAFKA"), search: os.Getenv("LAGGARD_TEST_" + search), password: os.Getenv("LAGGARD_TEST_" + search + "_PASSWORD")}
-	require.True(t, p.kafka != "" && p.search != "", "run this through test/servers/servers")
+	p := peers{kafka: sharedKafka(t), search: os.Getenv("LAGGARD_TEST_" + search), password: os.Getenv("LAGGARD_TEST_" + search + "_PASSWORD")}
+	require.NotEmpty(t, p.search, "run this through test/servers/servers")
 	p.sinkURL = p.search
 	return p
 }
@@ -50,6 +57,7 @@ type site struct {
 	peers
 	cluster   topics.Cluster
 	dir       string
+	binary    string // that commands are started from
 	bus       *bus.Bus
 	processes []*process
 	output    output
@@ -62,7 +70,7 @@ func newSite(t *testing.T, p peers) *site {
 	require.NoError(t, os.Chmod(dir, 0o755))
 	cfg := bus.DefaultConfig()
 	cfg.Brokers = []string{p.kafka}
-	s := &site{T: t, peers: p, cluster: topics.Cluster(filepath.Base(dir)), dir: dir, bus: bus.New(cfg, quiet)}
+	s := &site{T: t, peers: p, cluster: topics.Cluster(filepath.Base(dir)), dir: dir, binary: binary(), bus: bus.New(cfg, quiet)}
 	t.Cleanup(s.bus.Close)
 
 	settings := fmt.Sprintf(`
@@ -70,9 +78,10 @@ cluster: %s
 kafka: {brokers: [%q], partitions: %d}
 http: {listen: ""}
 shipper: {listen: "", zone: UTC}
-elasticsearch:
-  addresses: [%q]
-`, s.cluster, p.kafka, partitions, p.sinkURL)
+`, s.cluster, p.kafka, partitions)
+	if p.sinkURL != "" {
+		settings += fmt.Sprintf("elasticsearch:\n  addresses: [%q]\n", p.sinkURL)
+	}
 	if p.password != "" {
 		settings += fmt.Sprintf("  username: elastic\n  password: %q\n", p.password)
 	}
@@ -95,7 +104,7 @@ func (s *site) background(run func(context.Context) error) (wait func()) {
 }
 
 func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary(), args...)
+	cmd := exec.CommandContext(ctx, s.binary, args...)
 	cmd.Env = []string{"LAGGARD_CONFIG=" + s.path("laggard.yaml")}
 	return cmd
 }
