@@ -1,12 +1,6 @@
 package relay
 
-import (
-	"bytes"
-	"encoding/gob"
-	"errors"
-	"slices"
-	"time"
-)
+import "time"
 
 const (
 	linesInput = iota
@@ -27,16 +21,18 @@ type batch struct {
 }
 
 type progress struct {
-	Input, Partition, Partitions int
+	Input      int `cbor:"1,keyasint"`
+	Partition  int `cbor:"2,keyasint"`
+	Partitions int `cbor:"3,keyasint"`
 	// Through is when its records had reached Kafka. Unless More of the fetch
 	// follows, all of the partition's earlier records have been passed on.
-	Through time.Time
-	More    bool
+	Through time.Time `cbor:"4,keyasint"`
+	More    bool      `cbor:"5,keyasint"`
 }
 
 type records struct {
-	Lines    []line
-	Readings []reading
+	Lines    []line    `cbor:"1,keyasint"`
+	Readings []reading `cbor:"2,keyasint"`
 }
 
 func (l line) size() int { return len(l.File) + len(l.Text) + 64 }
@@ -72,31 +68,4 @@ func cut[R interface{ size() int }](all []R) (head, rest []R) {
 		size += all[n].size()
 	}
 	return all[:n], all[n:]
-}
-
-func (b batch) encode() ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := gob.NewEncoder(&buffer)
-	err := encoder.Encode(b.progress)
-	// Most batches are empty, and gob would spend kilobytes on describing their records.
-	if err == nil && b.size() > 0 {
-		err = encoder.Encode(b.records)
-	}
-	return buffer.Bytes(), err
-}
-
-func decodeBatch(value []byte) (b batch, err error) {
-	rest := bytes.NewReader(value)
-	decoder := gob.NewDecoder(rest)
-	if err = decoder.Decode(&b.progress); err == nil && rest.Len() > 0 {
-		err = decoder.Decode(&b.records)
-	}
-	if err != nil {
-		return b, err
-	}
-	if b.Input != linesInput && b.Input != metricsInput || b.Partition < 0 || b.Partition >= b.Partitions || b.Partitions > maxPartitions ||
-		slices.ContainsFunc(b.Lines, func(l line) bool { return l.StampSize < 0 || l.StampSize > len(l.Text) }) {
-		return b, errors.New("a field is out of range")
-	}
-	return b, nil
 }

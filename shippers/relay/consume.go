@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"bytes"
 	"context"
 	"strconv"
 	"unicode/utf8"
@@ -58,7 +57,11 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 			t.assembler, t.published = t.fresh(), 0
 		}
 		t.next = m.Offset + 1
-		b, unreadable := decodeBatch(bytes.Clone(m.Value)) // the assembler keeps lines
+		b, unreadable := decodeBatch(m.Value)
+		// A batch is never text. Text is from a stranger, such as a Filebeat with the wrong topic.
+		if unreadable != nil && !utf8.Valid(m.Value) {
+			return bus.Unreadable(f.Topic, m.Offset, unreadable)
+		}
 		var out output
 		if unreadable == nil {
 			out = t.assembler.add(b, m.Offset)
@@ -77,10 +80,6 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 
 func (c *consumer) publish(ctx context.Context, out output, f bus.Fetch, m bus.Received, unreadable error) error {
 	if unreadable != nil {
-		// A batch is never text. Text is from a stranger, such as a Filebeat with the wrong topic.
-		if !utf8.Valid(m.Value) {
-			return bus.Unreadable(f.Topic, m.Offset, unreadable)
-		}
 		c.metrics.deadLetters.Inc()
 		letter := topics.DeadLetter{
 			Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Value: m.Value,

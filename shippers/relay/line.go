@@ -28,11 +28,11 @@ var backupSuffix = regexp.MustCompile(`\.\d+$`)
 
 // A line is a stamped line of a log.
 type line struct {
-	File      string // host and path
-	Offset    int64  // of its message in the file; -1 if not given
-	Read      time.Time
-	Text      string
-	StampSize int
+	File      string    `cbor:"1,keyasint"` // host and path
+	Offset    int64     `cbor:"2,keyasint"` // of its message in the file; -1 if not given
+	Read      time.Time `cbor:"3,keyasint"`
+	Text      string    `cbor:"4,keyasint"`
+	StampSize int       `cbor:"5,keyasint"`
 }
 
 type lineRecord struct {
@@ -79,7 +79,7 @@ func decodeLines(value []byte) ([]line, error) {
 	for text := range strings.Lines(strings.TrimPrefix(message, "\ufeff")) {
 		text = strings.TrimRight(text[:min(len(text), maxLine)], "\r\n")
 		if at := stamp.FindString(text); at != "" {
-			lines = append(lines, line{File: file, Offset: int64(offset), Read: r.Time.value, Text: text, StampSize: len(at)})
+			lines = append(lines, line{File: file, Offset: int64(offset), Read: r.time(), Text: text, StampSize: len(at)})
 		}
 	}
 	return lines, nil

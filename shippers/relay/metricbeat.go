@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"time"
 
 	"laggard/topics"
 )
@@ -40,69 +39,6 @@ func (f figure) shareOf(whole float64) topics.Gauge {
 	return topics.Gauge{Value: min(max(f.Value/whole, 0), 1), Known: f.Known}
 }
 
-// The types below mirror Metricbeat's documents.
-type (
-	cpuShare struct {
-		Pct  figure // of one core
-		Norm struct{ Pct figure }
-	}
-	cpuSet struct {
-		Cores                        figure
-		Total, System, IOWait, Steal cpuShare
-	}
-	used struct{ Used struct{ Bytes, Pct figure } }
-	swap struct {
-		Used    struct{ Pct figure }
-		In, Out struct{ Pages figure }
-	}
-	memorySet struct {
-		Total  figure
-		Actual used
-		Swap   swap
-		VMStat struct{ PgMajFault figure }
-	}
-	diskioSet struct {
-		Name        string
-		IO          struct{ Time figure }
-		Read, Write struct{ Bytes, Count, Time figure }
-	}
-	iostatSet struct {
-		Name        string
-		Busy, Await figure
-		Read, Write struct {
-			PerSec struct{ Bytes figure } `json:"per_sec"`
-		}
-	}
-	networkSet struct {
-		Name    string
-		In, Out struct{ Bytes, Errors figure }
-	}
-	stall struct {
-		Some struct {
-			Ten struct{ Pct figure } `json:"10"`
-		}
-	}
-	systemModule struct {
-		CPU     *cpuSet
-		Memory  *memorySet
-		DiskIO  *diskioSet
-		Network *networkSet
-	}
-	linuxModule struct {
-		Memory   *memorySet
-		IOStat   *iostatSet
-		Pressure *struct{ CPU, Memory, IO stall }
-	}
-)
-
-// A reading is one document: one metricset, for one device.
-type reading struct {
-	Time   time.Time
-	Host   string
-	System systemModule
-	Linux  linuxModule
-}
-
 // decodeReadings gives none for a metricset or device that Laggard has no use for.
 func decodeReadings(value []byte) ([]reading, error) {
 	var doc struct {
@@ -114,7 +50,7 @@ func decodeReadings(value []byte) ([]reading, error) {
 	if err := unmarshal(value, &doc); err != nil {
 		return nil, err
 	}
-	r := reading{Time: doc.Time.value.UTC(), Host: doc.host(), System: doc.System, Linux: doc.Linux}
+	r := reading{Time: doc.time(), Host: doc.host(), System: doc.System, Linux: doc.Linux}
 	switch {
 	case r.System == systemModule{} && r.Linux == linuxModule{}:
 		if doc.Metricset == nil {

@@ -43,6 +43,14 @@ type envelope struct {
 	Beat     loose[names]
 }
 
+// time is zero for a stamp that RFC 3339 cannot write in UTC, as a batch must.
+func (e envelope) time() time.Time {
+	if t := e.Time.value.UTC(); t.Year() >= 0 && t.Year() <= 9999 {
+		return t
+	}
+	return time.Time{}
+}
+
 func (e envelope) host() string {
 	return topics.HostName(cmp.Or(e.Host.Name, e.HostName.value, e.Host.Hostname, e.Beat.value.Name, e.Beat.value.Hostname))
 }
