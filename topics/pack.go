@@ -2,6 +2,7 @@ package topics
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -48,6 +49,9 @@ func pack[R any](c *columns[[]R], records []R) []byte {
 
 func unpack[R any](c *columns[[]R], data []byte, old func(*format1) R) (records []R, err error) {
 	data, marked := bytes.CutPrefix(data, packMark)
+	if !marked && len(data) > 1 && data[0] == 0 {
+		return nil, fmt.Errorf("its format is %d, and this build reads up to %d", data[1], batchFormat)
+	}
 	s, _ := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	if s.plain, err = s2.Decode(s.plain, data); err != nil {

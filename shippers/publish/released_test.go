@@ -38,9 +38,17 @@ func TestTheReleasesSpoolIsSent(t *testing.T) {
 func TestASpoolThatCannotBeReadStopsTheStartAndIsLeftAlone(t *testing.T) {
 	spool := releasedSpool(t)
 	path := files(t, spool)[0]
-	require.NoError(t, os.Truncate(path, 100))
-	_, err := NewOutbox(Publisher{}, spool)
-	require.ErrorContains(t, err, path)
-	require.ErrorContains(t, err, "delete it to give up its 2 task events")
-	assert.FileExists(t, path)
+	old, err := os.ReadFile(path)
+	require.NoError(t, err)
+	current := topics.PackEvents(make([]topics.TaskEvent, 2))
+	for why, data := range map[string][]byte{
+		"unexpected EOF": old[:100], "corrupt": current[:len(current)-1], "its format is 9": append([]byte{0, 9}, current[2:]...),
+	} {
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		_, err := NewOutbox(Publisher{}, spool)
+		require.ErrorContains(t, err, path)
+		require.ErrorContains(t, err, why)
+		require.ErrorContains(t, err, "delete it to give up its 2 task events")
+		assert.FileExists(t, path)
+	}
 }

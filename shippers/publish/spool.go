@@ -58,24 +58,21 @@ func (s Spool) list() (segments []segment, err error) {
 
 // write returns once the events are synced. used is what other segments take.
 func (s Spool) write(from uint64, events []topics.TaskEvent, used int64) (segment, error) {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(events); err != nil {
-		return segment{}, err
-	}
-	g := segment{from, from + uint64(len(events)), onDisk(int64(data.Len()))}
+	data := topics.PackEvents(events)
+	g := segment{from, from + uint64(len(events)), onDisk(int64(len(data)))}
 	if used+g.bytes > s.MaxBytes {
 		return g, fmt.Errorf("%s has reached spool_mib", s.Dir)
 	}
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return g, err
 	}
-	return g, renameio.WriteFile(s.path(g), data.Bytes(), 0o600, renameio.WithTempDir(s.Dir))
+	return g, renameio.WriteFile(s.path(g), data, 0o600, renameio.WithTempDir(s.Dir))
 }
 
 func (s Spool) read(g segment) (events []topics.TaskEvent, err error) {
 	data, err := os.ReadFile(s.path(g))
 	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&events)
+		events, err = decodeSegment(data)
 	}
 	if err == nil && uint64(len(events)) != g.to-g.from {
 		err = fmt.Errorf("it holds %d events", len(events))
@@ -84,6 +81,15 @@ func (s Spool) read(g segment) (events []topics.TaskEvent, err error) {
 		return nil, fmt.Errorf("%s: %w", s.path(g), err)
 	}
 	return events, nil
+}
+
+// decodeSegment also reads format 1, which is bare gob and never begins with a zero.
+func decodeSegment(data []byte) (events []topics.TaskEvent, err error) {
+	if bytes.HasPrefix(data, []byte{0}) {
+		return topics.UnpackEvents(data)
+	}
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&events)
+	return events, err
 }
 
 // setAside keeps a segment from being removed, under a name that list passes over.

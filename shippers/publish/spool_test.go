@@ -87,7 +87,7 @@ func TestADamagedSegmentIsCountedAndTheRestIsSent(t *testing.T) {
 		o := outboxTo(t, k, spool)
 		want := addTo(o, nil, Batch+7)
 		require.NoError(t, o.Spill())
-		require.NoError(t, os.Truncate(files(t, spool)[0], 1000))
+		require.NoError(t, os.Truncate(files(t, spool)[0], 100))
 		sampleFor(o, 1)
 		o.Close(2 * time.Hour)
 		assert.Equal(t, want[Batch:], k.events)
