@@ -22,6 +22,9 @@ import (
 
 func releasedBinary(t *testing.T) string {
 	t.Helper()
+	if _, err := os.Stat("../../.git"); err != nil {
+		t.Skip("the release is built from git's history, which this copy lacks")
+	}
 	source, path := t.TempDir(), filepath.Join(scratch, "laggard-released")
 	build := exec.Command("go", "build", "-o", path, "./cmd/laggard")
 	build.Dir = source
