@@ -99,7 +99,9 @@ func (d *detection) Describe(host string, hardware topics.Hardware) {
 
 func (d *detection) Late(e topics.TaskEvent) {
 	d.Roster.Place(&e)
-	d.Detector.Late(e)
+	if d.Detector.Late(e); topics.IsEventLog(e.Source) { // those come late by nature
+		return
+	}
 	d.metrics.late.Inc()
 	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
 		d.warned = beat

@@ -28,6 +28,7 @@ type config struct {
 // serverSections are passed over unread. Any other name is a mistake.
 var serverSections = []string{
 	"embedded", "windows", "detection", "diagnosis", "inventory", "elasticsearch", "relay", "http", "page", "kibana", "alertmanager", "webhook",
+	"spark", "hdfs",
 }
 
 func (l commandLine) load(environ []string) (config, error) {

@@ -17,9 +17,13 @@ import (
 // CreateTopics makes the cluster's missing topics, and waits until every
 // partition has a leader. It is one bounded try, to be repeated with [Retry].
 func (b *Bus) CreateTopics(ctx context.Context, cluster topics.Cluster) error {
+	return b.Create(ctx, cluster.Specs()...)
+}
+
+// Create is [Bus.CreateTopics] for the given topics.
+func (b *Bus) Create(ctx context.Context, specs ...topics.Spec) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
-	specs := cluster.Specs()
 	names := make([]string, len(specs))
 	for i, spec := range specs {
 		names[i] = spec.Name

@@ -23,6 +23,8 @@ type storedWindows struct {
 	Closed time.Time      `cbor:"10,keyasint"`
 	Active time.Time      `cbor:"11,keyasint"`
 	Open   []storedWindow `cbor:"12,keyasint"`
+
+	Tellers Tellers `cbor:"13,keyasint"`
 }
 
 type storedTick struct {
@@ -44,7 +46,7 @@ type storedWindow struct {
 func (w *Windows) Save() ([]byte, error) {
 	mark := &w.Watermark
 	s := storedWindows{
-		Read: w.Inbox.Read, Beat: w.Inbox.Beat, Closed: w.Queue.Closed, Active: w.Queue.Active,
+		Read: w.Inbox.Read, Beat: w.Inbox.Beat, Closed: w.Queue.Closed, Active: w.Queue.Active, Tellers: w.Tellers,
 		Sources: mark.Sources, Watermark: mark.At, Heard: mark.Heard, Lost: mark.Lost, Resumed: mark.Resumed,
 	}
 	for _, tick := range w.Inbox.Held {
@@ -77,6 +79,7 @@ func Open(data []byte) (Windows, error) {
 		Inbox:     Inbox{Read: s.Read, Beat: s.Beat},
 		Watermark: Watermark{Sources: s.Sources, At: s.Watermark, Heard: s.Heard, Lost: s.Lost, Resumed: s.Resumed},
 		Queue:     Queue{Closed: s.Closed, Active: s.Active},
+		Tellers:   s.Tellers,
 	}
 	for _, held := range s.Held {
 		tick := Tick{End: held.End}

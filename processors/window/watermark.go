@@ -83,7 +83,7 @@ func (w *Watermark) Observe(cfg Config, beat time.Time, events []topics.TaskEven
 		newest = later(newest, e.Time)
 		if e.Action == topics.SourceEnded {
 			delete(w.Sources, e.Source)
-		} else if e.Time.After(hopeless) && e.Time.After(w.Sources[e.Source]) {
+		} else if !topics.IsEventLog(e.Source) && e.Time.After(hopeless) && e.Time.After(w.Sources[e.Source]) {
 			w.Sources[e.Source] = e.Time
 		}
 	}

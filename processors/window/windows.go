@@ -14,6 +14,7 @@ type Windows struct {
 	Inbox     Inbox
 	Watermark Watermark
 	Queue     Queue
+	Tellers   Tellers
 }
 
 // Judge is told what comes of the input. What it is told, and in which order,
@@ -30,17 +31,17 @@ type Judge interface {
 func (w *Windows) Take(cfg Config, cluster topics.Cluster, batch topics.Batch, judge Judge) error {
 	w.Inbox.Take(batch)
 	for tick := range w.Inbox.Ticks(cluster.Tasks(), cluster.Samples()) {
+		lateBurst := false
 		for _, load := range tick.Loads {
 			for _, d := range load.Hardware {
 				judge.Describe(d.Host, d.Hardware)
 			}
-			w.Watermark.Observe(cfg, tick.End, load.Events)
-			for i := range load.Events {
-				if e := &load.Events[i]; !w.Queue.Add(*e) && e.Action != topics.Heartbeat {
-					judge.Late(*e)
-				}
-			}
+			lateBurst = w.admit(cfg, tick.End, load.Events, judge) || lateBurst
 		}
+		if lateBurst && len(w.Queue.Open) == 0 {
+			w.openNext(cfg, tick.End)
+		}
+		w.Tellers.Forget(tick.End)
 		for closed := range w.Queue.Close(w.Watermark.Advance(cfg, tick.End)) {
 			if err := judge.Closed(closed, tick.End); err != nil {
 				return err
@@ -51,4 +52,23 @@ func (w *Windows) Take(cfg Config, cluster topics.Cluster, batch topics.Batch, j
 		}
 	}
 	return nil
+}
+
+// admit takes events that had arrived by beat, and reports whether any of an event log's were late.
+func (w *Windows) admit(cfg Config, beat time.Time, events []topics.TaskEvent, judge Judge) (lateBurst bool) {
+	w.Watermark.Observe(cfg, beat, events)
+	for i := range events {
+		if e := &events[i]; w.Tellers.Admit(e, beat) && !w.Queue.Add(*e) && e.Action != topics.Heartbeat {
+			judge.Late(*e)
+			lateBurst = lateBurst || topics.IsEventLog(e.Source)
+		}
+	}
+	return lateBurst
+}
+
+// openNext gives a late burst a window for its verdicts, since no other source may come to open one.
+func (w *Windows) openNext(cfg Config, beat time.Time) {
+	opener := topics.TaskEvent{Time: w.Queue.Closed, Action: topics.Heartbeat, Source: topics.EventLogSource("")}
+	w.Watermark.Observe(cfg, beat, []topics.TaskEvent{opener})
+	w.Queue.Add(opener)
 }

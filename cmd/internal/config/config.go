@@ -13,6 +13,8 @@ import (
 	"laggard/processors/diagnose"
 	"laggard/processors/window"
 	"laggard/shippers"
+	"laggard/shippers/eventlog"
+	"laggard/shippers/hadoopfs"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
@@ -34,6 +36,8 @@ type Config struct {
 	Inventory     inventory.Config         `yaml:"inventory" envPrefix:"INVENTORY_"`
 	Elasticsearch elastic.Config           `yaml:"elasticsearch" envPrefix:"ELASTICSEARCH_"`
 	Relay         relay.Config             `yaml:"relay" envPrefix:"RELAY_"`
+	Spark         eventlog.Config          `yaml:"spark" envPrefix:"SPARK_"`
+	HDFS          hadoopfs.Config          `yaml:"hdfs" envPrefix:"HDFS_"`
 	HTTP          monitor.Config           `yaml:"http" envPrefix:"HTTP_"`
 	Page          web.Config               `yaml:"page" envPrefix:"PAGE_"`
 	Kibana        kibana.Config            `yaml:"kibana" envPrefix:"KIBANA_"`
@@ -54,6 +58,8 @@ func Default() Config {
 		Diagnosis:     diagnose.DefaultConfig(),
 		Elasticsearch: elastic.DefaultConfig(),
 		Relay:         relay.DefaultConfig(),
+		Spark:         eventlog.DefaultConfig(),
+		HDFS:          hadoopfs.DefaultConfig(),
 		HTTP:          monitor.Config{Listen: "127.0.0.1:9480"},
 		Page:          web.DefaultConfig(),
 		Kibana:        kibana.DefaultConfig(),
@@ -85,6 +91,7 @@ func (c Config) Validate() error {
 		settings.In("inventory", c.Inventory.Validate()),
 		settings.In("elasticsearch", c.Elasticsearch.Validate()),
 		settings.In("relay", c.Relay.Validate()),
+		settings.In("spark", c.Spark.Validate()),
 		settings.In("http", c.HTTP.Validate()),
 		settings.In("page", c.Page.Validate()),
 		settings.In("kibana", c.Kibana.Validate()),

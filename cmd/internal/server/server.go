@@ -18,6 +18,7 @@ import (
 	"laggard/processors"
 	"laggard/processors/diagnose"
 	"laggard/processors/intake"
+	"laggard/shippers/eventlog"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
@@ -42,6 +43,9 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 	return []role{
 		{"relay", "", func(ctx context.Context, log *slog.Logger) error {
 			return relay.Run(ctx, cfg.Relay, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"spark", unless(len(cfg.Spark.EventLogs) > 0, "spark.event_logs"), func(ctx context.Context, log *slog.Logger) error {
+			return eventlog.Run(ctx, cfg.Spark, cfg.HDFS, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"intake", "", func(ctx context.Context, log *slog.Logger) error {
 			names, err := inventory.FollowNames(cfg.Inventory, log)

@@ -127,16 +127,20 @@ func (j *Job) event(m moment) topics.TaskEvent {
 	if m.action == topics.NodeLost {
 		e.Host = j.Losses[m.index].Host
 	} else if m.action != topics.SourceEnded {
-		a := j.Attempts[m.index]
-		e.Stage, e.Task, e.Attempt, e.Host = a.Stage, a.Task, a.ID, a.Host
-		e.Start, e.Reduce, e.Waits, e.InputBytes = a.Start.UTC(), a.Reduce, a.Waits, max(a.InputBytes, 0)
-		e.Executor = a.Executor
-		if m.action.Ends() {
-			e.CPUTime, e.GCTime, e.FetchWait = max(a.CPUTime, 0), max(a.GCTime, 0), max(a.FetchWait, 0)
-		}
-		if m.action == topics.Failed || m.action == topics.Killed {
-			e.Reason, e.FetchFrom = a.Reason, a.FetchFrom
-		}
+		j.Attempts[m.index].fill(&e)
 	}
 	return e
+}
+
+// fill adds what is known of the attempt by the time of e's action.
+func (a *Attempt) fill(e *topics.TaskEvent) {
+	e.Stage, e.Task, e.Attempt, e.Host = a.Stage, a.Task, a.ID, a.Host
+	e.Start, e.Reduce, e.Waits, e.InputBytes = a.Start.UTC(), a.Reduce, a.Waits, max(a.InputBytes, 0)
+	e.Executor = a.Executor
+	if e.Action.Ends() {
+		e.CPUTime, e.GCTime, e.FetchWait = max(a.CPUTime, 0), max(a.GCTime, 0), max(a.FetchWait, 0)
+	}
+	if e.Action == topics.Failed || e.Action == topics.Killed {
+		e.Reason, e.FetchFrom = a.Reason, a.FetchFrom
+	}
 }

@@ -36,6 +36,7 @@ type sparkEvent struct {
 
 	StageInfo struct {
 		ID      int64   `json:"Stage ID"`
+		Try     int64   `json:"Stage Attempt ID"`
 		Parents []int64 `json:"Parent IDs"`
 	} `json:"Stage Info"`
 
@@ -84,9 +85,7 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 	jobs := []*Job{&app.Job}
 	var bad damage
 	for line := range lines.All() {
-		// Query plans make up most of a log, and are not worth decoding.
-		if !containsAny(sparkKind(line), "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
-			"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerBlockManagerAdded", "ListenerApplicationStart") {
+		if !bearsOnTasks(sparkKind(line)) {
 			continue
 		}
 		var e sparkEvent
@@ -108,6 +107,12 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 func sparkKind(line []byte) []byte {
 	_, kind, _ := bytes.Cut(line, []byte(`"Event"`))
 	return kind[:min(len(kind), 64)]
+}
+
+// bearsOnTasks leaves out the query plans, which make up most of a log.
+func bearsOnTasks(kind []byte) bool {
+	return containsAny(kind, "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
+		"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerBlockManagerAdded", "ListenerApplicationStart")
 }
 
 type sparkApp struct {
@@ -153,19 +158,23 @@ func (s *sparkApp) add(e *sparkEvent) {
 }
 
 func (s *sparkApp) attempt(e *sparkEvent) *Attempt {
+	i, ok := s.index[e.Task.ID]
+	if !ok {
+		i, s.index[e.Task.ID] = len(s.Attempts), len(s.Attempts)
+		s.Attempts = append(s.Attempts, s.begin(e))
+	}
+	return &s.Attempts[i]
+}
+
+func (s *sparkApp) begin(e *sparkEvent) Attempt {
 	if s.ID == "" { // the log's first file is missing
 		s.ID = fmt.Sprintf("spark_%d", e.Task.Launch/1000)
 		s.Source = s.ID
 	}
-	i, ok := s.index[e.Task.ID]
-	if !ok {
-		a := Attempt{Stage: strconv.FormatInt(e.Stage, 10), Host: topics.HostName(e.Task.Host), Start: millis(e.Task.Launch), Reduce: s.pulling[e.Stage]}
-		a.Executor = e.Task.Executor
-		a.Task, a.ID = logs.SparkTask(s.run, e.StageTry, e.Task.Index, e.Task.ID)
-		i, s.index[e.Task.ID] = len(s.Attempts), len(s.Attempts)
-		s.Attempts = append(s.Attempts, a)
-	}
-	return &s.Attempts[i]
+	a := Attempt{Stage: strconv.FormatInt(e.Stage, 10), Host: topics.HostName(e.Task.Host), Start: millis(e.Task.Launch), Reduce: s.pulling[e.Stage]}
+	a.Executor = e.Task.Executor
+	a.Task, a.ID = logs.SparkTask(s.run, e.StageTry, e.Task.Index, e.Task.ID)
+	return a
 }
 
 func (s *sparkApp) conclude(a *Attempt, e *sparkEvent) {

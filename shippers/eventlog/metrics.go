@@ -1,0 +1,44 @@
+package eventlog
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// metrics are by folder. The gauges are zero on a server that stands by.
+type metrics struct {
+	down, running, failing         *prometheus.GaugeVec
+	events, bytes, damaged, listed *prometheus.CounterVec
+}
+
+type folderMetrics struct {
+	down, running, failing         prometheus.Gauge
+	events, bytes, damaged, listed prometheus.Counter
+}
+
+func newMetrics(reg prometheus.Registerer) metrics {
+	with, labels := promauto.With(reg), []string{"folder"}
+	counter := func(name, help string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
+	return metrics{
+		down:    gauge("laggard_spark_folder_down", "1 while the folder of event logs cannot be listed."),
+		running: gauge("laggard_spark_running_logs", "Event logs that have not ended."),
+		failing: gauge("laggard_spark_failing_logs", "Event logs whose last read failed."),
+		events:  counter("laggard_spark_events_sent_total", "Task events made of event logs."),
+		bytes:   counter("laggard_spark_read_bytes_total", "Bytes read from event logs, before they are unpacked."),
+		damaged: counter("laggard_spark_damaged_total", "Lines and ends of files that could not be decoded, and were left out."),
+		listed:  counter("laggard_spark_listed_entries_total", "Entries of the folder that listings went through."),
+	}
+}
+
+func (m metrics) of(folder string) folderMetrics {
+	return folderMetrics{
+		down: m.down.WithLabelValues(folder), running: m.running.WithLabelValues(folder), failing: m.failing.WithLabelValues(folder),
+		events: m.events.WithLabelValues(folder), bytes: m.bytes.WithLabelValues(folder),
+		damaged: m.damaged.WithLabelValues(folder), listed: m.listed.WithLabelValues(folder),
+	}
+}
