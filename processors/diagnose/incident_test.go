@@ -49,23 +49,19 @@ func TestTheSlowdownIsWithinAQuarterOfTheTruthThroughTheRecovery(t *testing.T) {
 	}
 }
 
-func TestAnEstimateThatWasFarTooHighIsOutvoted(t *testing.T) {
+func TestAFirstEstimateThatWasTooHighIsLowered(t *testing.T) {
 	r := newRig(nil)
-	var told []float64
-	for _, estimate := range []float64{30, 5.2, 5.1, 5, 4.9, 4.8, 61, 5, 4.7} {
-		r.judge = func(v *topics.Verdict) { v.Slowdown = estimate }
-		for _, i := range r.hold(topics.Slow, time.Minute) {
-			told = append(told, i.Slowdown)
-		}
-	}
-	assert.Equal(t, 5.2, told[len(told)-1])
-	assert.NotContains(t, told, 61.0)
+	r.play(topics.Slow)
+	r.judge = func(v *topics.Verdict) { v.Slowdown, v.Score = 1.6, 12 }
+	changes := r.play(topics.Slow)
+	require.Len(t, changes, 1)
+	assert.Equal(t, 1.6, changes[0].Slowdown)
 }
 
 func TestEachRelapseIsARevision(t *testing.T) {
 	r := newRig(nil)
 	opened := r.play(topics.Slow)[0]
-	r.judge = func(v *topics.Verdict) { v.Relapses, v.Slowdown = 2, 1.4 }
+	r.judge = func(v *topics.Verdict) { v.Relapses, v.Slowdown = 2, 1.1 }
 	changes := r.hold(topics.Slow, time.Minute)
 	require.Len(t, changes, 1)
 	assert.Equal(t, opened.ID, changes[0].ID)

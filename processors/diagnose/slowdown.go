@@ -1,51 +1,33 @@
 package diagnose
 
 import (
-	"cmp"
-	"slices"
-	"time"
+	"math"
 
 	"laggard/topics"
 )
 
-// slowdown is how slow a node is while its fault lasts: the upper quartile of its
-// verdicts' estimates. The first are often lower bounds and the last are diluted
-// by the recovery, so the mean would be too low, and the maximum is noise.
+// slowdown is how slow a node is while its fault lasts: the geometric mean of
+// its verdicts' estimates. The first of those may be lower bounds or rest on one
+// wave, so the mean starts afresh when stronger evidence disagrees with it. The
+// last are diluted by the recovery, and are left out.
 type slowdown struct {
-	Factor    float64
-	Estimates []estimate // the latest, oldest first
-	Changed   time.Time  // when the newest came
+	Factor   float64
+	Verdicts int     // in the mean
+	Score    float64 // the highest so far
 }
 
-type estimate struct{ Factor, Weight float64 }
-
-// add takes a slow verdict, and returns the factor. One that repeats the last adds nothing.
+// add takes a slow verdict, and returns the factor.
 func (s *slowdown) add(v *topics.Verdict) float64 {
-	next, n := estimate{v.Slowdown, 1}, len(s.Estimates)
-	if v.Slowdown <= 1 || s.Factor > 0 && v.Score <= v.Threshold || n > 0 && v.Slowdown == s.Estimates[n-1].Factor {
-		return s.Factor
+	switch {
+	case v.Slowdown <= 1 || s.Factor > 0 && v.Score <= v.Threshold:
+	case s.Factor == 0, v.Score >= s.Score && v.Slowdown > s.Factor*notableChange, v.Score > s.Score && v.Slowdown*notableChange < s.Factor:
+		*s = slowdown{v.Slowdown, 1, v.Score}
+	case !s.eased(v):
+		s.Verdicts++
+		s.Factor *= math.Pow(v.Slowdown/s.Factor, 1/float64(s.Verdicts))
+		s.Score = max(s.Score, v.Score)
 	}
-	if n > 0 && v.Slowdown > s.Estimates[n-1].Factor && v.Time.Sub(s.Changed) <= stillRunning {
-		n--
-		next.Weight += s.Estimates[n].Weight // it was a lower bound
-	}
-	s.Estimates, s.Changed = append(slices.Delete(s.Estimates[:n], 0, max(n+1-keptEstimates, 0)), next), v.Time
-	s.Factor = upperQuartile(s.Estimates)
 	return s.Factor
-}
-
-func upperQuartile(estimates []estimate) float64 {
-	var rest float64
-	for _, e := range estimates {
-		rest += e.Weight / 4
-	}
-	highestFirst := slices.SortedFunc(slices.Values(estimates), func(a, b estimate) int { return cmp.Compare(b.Factor, a.Factor) })
-	for _, e := range highestFirst {
-		if rest -= e.Weight; rest < 0 {
-			return e.Factor
-		}
-	}
-	return 0
 }
 
 // eased reports whether a verdict shows the node to be recovering, or in a good spell.

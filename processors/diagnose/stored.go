@@ -42,13 +42,13 @@ type storedOpen struct {
 	Blind    bool                     `cbor:"5,keyasint"`
 	Leading  int                      `cbor:"6,keyasint"`
 
-	Looks     float64            `cbor:"7,keyasint"`
-	Blame     map[string]float64 `cbor:"8,keyasint"`
-	Process   string             `cbor:"9,keyasint"`
-	Failures  int                `cbor:"10,keyasint"`
-	Slowdown  float64            `cbor:"11,keyasint"`
-	Estimates [][2]float64       `cbor:"14,keyasint"` // factor and weight
-	Estimated time.Time          `cbor:"15,keyasint"`
+	Looks        float64            `cbor:"7,keyasint"`
+	Blame        map[string]float64 `cbor:"8,keyasint"`
+	Process      string             `cbor:"9,keyasint"`
+	Failures     int                `cbor:"10,keyasint"`
+	Slowdown     float64            `cbor:"11,keyasint"`
+	SlowVerdicts int                `cbor:"12,keyasint"`
+	SlowScore    float64            `cbor:"13,keyasint"`
 }
 
 type storedCharge struct {
@@ -107,8 +107,7 @@ func storeOpen(o *open) storedOpen {
 	return storedOpen{
 		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading,
 		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures,
-		Slowdown: o.Slowdown.Factor, Estimated: o.Slowdown.Changed,
-		Estimates: each(o.Slowdown.Estimates, func(e estimate) [2]float64 { return [2]float64{e.Factor, e.Weight} }),
+		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
 }
 
@@ -117,10 +116,7 @@ func (s storedOpen) working() *open {
 		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading,
 		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures,
 		// An earlier release kept only the slowdown that it had told.
-		Slowdown: slowdown{
-			Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Changed: s.Estimated,
-			Estimates: each(s.Estimates, func(e [2]float64) estimate { return estimate{e[0], e[1]} }),
-		},
+		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},
 	}
 }
 

@@ -30,12 +30,8 @@ const (
 	// memoryWindows is how far back those shares reach: an hour.
 	memoryWindows = 720
 
-	// keptEstimates is how many of its verdicts' estimates an incident's slowdown rests on.
-	keptEstimates = 100
-	// stillRunning is how soon a higher estimate must follow one for that to have been a lower bound.
-	stillRunning = 10 * time.Second
-	// notableChange is the factor by which a slowdown must move to be published again.
+	// notableChange is the factor by which two slowdowns must differ to be told apart.
 	notableChange = 1.1
-	// recovering is the factor by which a verdict must fall below the slowdown for the fault to have eased.
-	recovering = 1.5
+	// recovering is the factor by which a verdict must fall below a slowdown to be left out of it.
+	recovering = 1.25
 )
