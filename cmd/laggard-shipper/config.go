@@ -27,6 +27,7 @@ type config struct {
 
 // serverSections are passed over unread. Any other name is a mistake.
 var serverSections = []string{
+	"prometheus",
 	"embedded", "windows", "detection", "diagnosis", "inventory", "elasticsearch", "relay", "http", "page", "kibana", "alertmanager", "webhook",
 	"spark", "hdfs",
 }

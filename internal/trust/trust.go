@@ -1,4 +1,4 @@
-// Package trust turns a ca_file setting into a TLS client's configuration.
+// Package trust checks the settings by which a server is reached: its address, and its ca_file.
 package trust
 
 import (

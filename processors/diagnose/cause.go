@@ -14,6 +14,8 @@ func (o *open) reconsider(exam examination) bool {
 	if o.Support == nil {
 		o.Support = map[topics.Cause]float64{}
 	}
+	// An old sample may give the first cause, but has had its say after that.
+	exam.blind = exam.blind || exam.stale && (!o.Blind || len(exam.findings) == 0)
 	first := o.Told.Revision == 0 || o.Blind && !exam.blind
 	o.Blind = o.Blind && exam.blind
 	if o.Told.Method == topics.Paper {

@@ -164,22 +164,25 @@ func (d *Diagnoser) forget(end time.Time, verdicts []topics.Verdict) {
 		_, judged := findVerdict(verdicts, host)
 		return !judged
 	})
-	oldest := end.Add(topics.Window - lookback).Unix()
-	d.drop(func(b *bucket) bool { return b.End <= oldest })
+	next := end.Add(topics.Window).Unix()
+	d.drop(func(b *bucket, age time.Duration) bool { return b.End <= next-int64(age.Seconds()) })
 }
 
 // Expire drops the samples that no verdict came for, as when no job runs. All
 // verdicts on events that arrived before judged must have been diagnosed.
 func (d *Diagnoser) Expire(judged time.Time) {
-	oldest := judged.Add(-lookback).Unix()
-	d.drop(func(b *bucket) bool { return b.Arrived < oldest })
+	d.drop(func(b *bucket, age time.Duration) bool { return b.Arrived < judged.Add(-age).Unix() })
 }
 
-func (d *Diagnoser) drop(stale func(*bucket) bool) {
+// drop removes the buckets that are older than the lookback, but for one that may yet stand in.
+func (d *Diagnoser) drop(older func(*bucket, time.Duration) bool) {
 	for host, h := range d.Hosts {
 		n := 0
-		for n < len(h.Buckets) && stale(&h.Buckets[n]) {
+		for n < len(h.Buckets) && older(&h.Buckets[n], lookback) {
 			n++
+		}
+		if n > 0 && !older(&h.Buckets[n-1], standsFor) && !h.followed(n-1) {
+			n--
 		}
 		if h.Buckets = slices.Delete(h.Buckets, 0, n); len(h.Buckets) == 0 {
 			delete(d.Hosts, host)

@@ -204,17 +204,17 @@ func TestStateLevelsOffWhileHostsComeAndGo(t *testing.T) {
 			}
 		}
 		require.Equal(t, 1, len(r.Spent)+len(r.Open), "only the present host is drained or open")
-		require.LessOrEqual(t, len(r.Hosts), 3, "the hosts of one lookback")
+		require.LessOrEqual(t, len(r.Hosts), int(standsFor/(2*topics.Window)), "the hosts whose samples may still stand in")
 	}
-	r.Diagnose(r.end.Add(lookback), r.verdicts(topics.Healthy)[:4], r.hosts)
+	r.Diagnose(r.end.Add(standsFor), r.verdicts(topics.Healthy)[:4], r.hosts)
 	assert.Equal(t, []int{0, 0, 0}, []int{len(r.Hosts), len(r.Open), len(r.Spent)})
 }
 
 func TestAnIdleClustersSamplesExpire(t *testing.T) {
 	r := newRig(nil)
 	r.Observe(busy("gone", epoch), epoch)
-	r.Observe(busy("here", epoch.Add(time.Minute)), epoch.Add(time.Minute))
-	r.Expire(epoch.Add(time.Minute))
+	r.Observe(busy("here", epoch.Add(2*time.Minute)), epoch.Add(2*time.Minute))
+	r.Expire(epoch.Add(2 * time.Minute))
 	assert.Len(t, r.Hosts, 1)
 	assert.Contains(t, r.Hosts, "here")
 }

@@ -14,14 +14,16 @@ type examination struct {
 	// doubt says why there is no finding.
 	doubt string
 	blind bool // there was nothing to compare
+	stale bool // it rests on a sample that may be from before the fault
 	lull  bool // the node had no work, or its fault has eased
 	fresh bool // the verdict rests on new attempts, and is not just held
 }
 
 // The doubts of a node whose samples were compared.
 const (
-	likePeers  = "its CPU, memory, disks and network look like its peers'"
-	likeBefore = "its samples show no fault, with no sound peer at work to compare"
+	likePeers   = "its CPU, memory, disks and network look like its peers'"
+	likeBefore  = "its samples show no fault, with no sound peer at work to compare"
+	likeEarlier = "its last sample shows no fault, but is over half a minute old"
 )
 
 // examiner examines the faulty nodes of one window.
@@ -61,8 +63,11 @@ func (e *examiner) examine(v *topics.Verdict) examination {
 		return examination{doubt: "no samples came from a sound peer", blind: true}
 	}
 	c.loaded, c.loadedIs = c.underLikeLoad()
-	exam := examination{findings: c.rank(), lull: v.Busy < atWork, doubt: likePeers}
-	if c.loadedIs != ofPeers {
+	exam := examination{findings: c.rank(), stale: c.stale, lull: v.Busy < atWork, doubt: likePeers}
+	switch {
+	case c.stale:
+		exam.doubt = likeEarlier
+	case c.loadedIs != ofPeers:
 		exam.doubt = likeBefore
 	}
 	return exam

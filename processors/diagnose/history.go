@@ -10,7 +10,7 @@ import (
 )
 
 // Bears reports whether a sample is recent enough to bear on the window that ends at end.
-func Bears(sampled, end time.Time) bool { return !sampled.Before(end.Add(-lookback)) }
+func Bears(sampled, end time.Time) bool { return !sampled.Before(end.Add(-standsFor)) }
 
 // history is a node's recent samples, a bucket to a window.
 type history struct {
@@ -68,18 +68,26 @@ func (h *history) find(end int64) (int, bool) {
 	return i, false
 }
 
+// followed reports whether the bucket after the i'th comes within a lookback, so that no window lacks both.
+func (h *history) followed(i int) bool {
+	return i+1 < len(h.Buckets) && h.Buckets[i+1].End-h.Buckets[i].End <= int64(lookback.Seconds())
+}
+
 // reached reports whether the node's samples have come up to end, give or take the last.
 func (h *history) reached(end time.Time) bool {
 	return h != nil && len(h.Buckets) > 0 && h.Buckets[len(h.Buckets)-1].Last >= end.Unix()-1
 }
 
-// recent returns the buckets of the lookback before end.
+// recent returns the buckets of the lookback before end, or else one that stands in for them.
 func (h *history) recent(end time.Time) []bucket {
 	if h == nil {
 		return nil
 	}
 	from, _ := h.find(end.Add(topics.Window - lookback).Unix())
 	to, _ := h.find(end.Unix() + 1)
+	if from == to && from > 0 && Bears(time.Unix(h.Buckets[from-1].Last, 0), end) {
+		from--
+	}
 	return h.Buckets[from:to]
 }
 
@@ -89,6 +97,7 @@ type levels [signalCount]topics.Gauge
 // profile is a node's mean signals over the lookback.
 type profile struct {
 	sampled   bool
+	stale     bool // a sample from before the lookback stands in
 	values    levels
 	devices   [deviceSignals]string
 	processes []topics.Process // as last listed
@@ -99,7 +108,7 @@ func (h *history) profile(end time.Time) (p profile) {
 	buckets := h.recent(end)
 	for i := range buckets {
 		b := &buckets[i]
-		p.sampled = true
+		p.sampled, p.stale = true, b.End <= end.Add(-lookback).Unix()
 		for sig := range signalCount {
 			p.values[sig].Value += float64(b.Sum[sig])
 			counts[sig] += bits.OnesCount8(b.Seconds[sig])

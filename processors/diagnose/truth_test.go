@@ -36,7 +36,10 @@ func (r replay) incidents(t *testing.T) map[string][]topics.Incident {
 	work, end := workload(t, r.events), time.Time{}
 	for s, err := range r.samples {
 		require.NoError(t, err)
-		if next := topics.WindowEnd(s.Time); next.After(end) {
+		if end.IsZero() {
+			end = topics.WindowEnd(s.Time)
+		}
+		for ; !s.Time.Before(end); end = end.Add(topics.Window) {
 			var verdicts []topics.Verdict
 			for _, host := range slices.Sorted(maps.Keys(groups)) {
 				v := topics.Verdict{Time: end, Host: host, Method: topics.Default, State: topics.Healthy, Group: groups[host], Busy: busyAt(work[host], end)}
@@ -48,7 +51,6 @@ func (r replay) incidents(t *testing.T) map[string][]topics.Incident {
 			for _, i := range d.Diagnose(end, verdicts, away{}) {
 				told[i.Host] = append(told[i.Host], i)
 			}
-			end = next
 		}
 		if work[s.Host] != nil {
 			groups[s.Host] = s.Hardware.CPUModel

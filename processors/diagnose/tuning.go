@@ -6,6 +6,8 @@ import "time"
 const (
 	// lookback is how far before a verdict its samples reach.
 	lookback = 30 * time.Second
+	// standsFor is how long a sample stands in while there is no later one: a slow scrape, and its delay.
+	standsFor = 90 * time.Second
 	// baselineLooks is how many lookbacks a baseline averages: an hour at work.
 	baselineLooks = 120
 	// mostPeers is how many peers a node is compared with: those nearest in load.

@@ -147,3 +147,18 @@ func TestAShipperIsSilentAMinuteAfterItsLastSampleOnTheInstanceThatReadsIt(t *te
 		assert.Equal(t, [2]int{2, 0}, hear(86_400, "a", "b"), "a node that has left is forgotten")
 	})
 }
+
+func TestAHostThatIsScrapedEachMinuteIsSilentOnlyAfterThree(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := start(t)
+		silentAt := func(seconds float64, sampled ...float64) int {
+			f := fetch(samples, seconds)
+			for _, stamp := range sampled {
+				f.Messages = append(f.Messages, r.arriving(seconds, topics.Sample{Time: at(stamp - 1e9), Host: "a"}))
+			}
+			require.NoError(t, r.handle(t.Context(), f))
+			return r.metric("silent_shippers")
+		}
+		assert.Equal(t, []int{0, 0, 1}, []int{silentAt(60, 0, 60), silentAt(135), silentAt(240)})
+	})
+}

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	silentAfter = time.Minute
+	// A host is silent after three of its intervals, within these bounds.
+	silentAfter, surelySilent = time.Minute, 5 * time.Minute
 	// forgetAfter lets a node that was taken out of the cluster stop counting.
 	forgetAfter = 24 * time.Hour
 	countEvery  = 5 * time.Second
@@ -28,8 +29,18 @@ type roll struct {
 }
 
 type presence struct {
-	last   time.Time
-	silent bool
+	last     time.Time
+	sampled  time.Time     // the stamp of its last sample
+	interval time.Duration // between its last two
+	silent   bool
+}
+
+func (p *presence) hear(s *topics.Sample, through time.Time) {
+	p.last, p.silent = through, false
+	if !p.sampled.IsZero() && s.Time.After(p.sampled) {
+		p.interval = min(s.Time.Sub(p.sampled), surelySilent/3)
+	}
+	p.sampled = s.Time
 }
 
 // resume follows a rebalance. Another instance may have read the partition meanwhile.
@@ -47,9 +58,9 @@ func (r *roll) call(samples []topics.Sample, through time.Time, m metrics, log *
 	}
 	for i := range samples {
 		if p := r.hosts[samples[i].Host]; p != nil {
-			*p = presence{last: through}
+			p.hear(&samples[i], through)
 		} else if len(r.hosts) < maxHosts {
-			r.hosts[samples[i].Host] = &presence{last: through}
+			r.hosts[samples[i].Host] = &presence{last: through, sampled: samples[i].Time}
 		}
 	}
 	if through.Sub(r.counted) >= countEvery {
@@ -66,7 +77,7 @@ func (r *roll) count(m metrics, log *slog.Logger) {
 		switch quiet := r.counted.Sub(p.last); {
 		case quiet >= forgetAfter:
 			delete(r.hosts, host)
-		case quiet < silentAfter:
+		case quiet < max(silentAfter, 3*p.interval):
 			heard++
 		case sure:
 			if silent++; !p.silent {

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
-	"strings"
 	"time"
 
 	"laggard/internal/secret"
+	"laggard/internal/trust"
 )
 
 // Timing says when an incident pages, and when it stops.
@@ -51,7 +50,7 @@ func (c Common) validate() error {
 	case c.Password != "" && c.Username == "":
 		return errors.New("password is set without username: set both, or neither")
 	case c.PageURL != "":
-		return checkAddress("page_url", c.PageURL, "http://laggard-1:9480")
+		return trust.CheckAddress("page_url", c.PageURL, "http://laggard-1:9480")
 	}
 	return nil
 }
@@ -72,7 +71,7 @@ func DefaultAlertmanagerConfig() AlertmanagerConfig {
 func (c AlertmanagerConfig) Validate() error {
 	var err error
 	for _, address := range c.Addresses {
-		err = cmp.Or(err, checkAddress("addresses", address, "http://alertmanager-1:9093"))
+		err = cmp.Or(err, trust.CheckAddress("addresses", address, "http://alertmanager-1:9093"))
 	}
 	return cmp.Or(err, c.validate())
 }
@@ -91,24 +90,8 @@ var errWebhookURL = errors.New("url is not a URL such as https://hooks.example.o
 
 // Validate names the first setting that cannot work.
 func (c WebhookConfig) Validate() error {
-	if c.URL != "" && !c.URL.InFile() && !isHTTP(string(c.URL)) {
+	if c.URL != "" && !c.URL.InFile() && !trust.IsHTTP(string(c.URL)) {
 		return errWebhookURL
 	}
 	return c.validate()
-}
-
-func checkAddress(setting, address, example string) error {
-	// Such an address may hold a secret, so it is not quoted.
-	if strings.ContainsAny(address, "@?#") {
-		return fmt.Errorf("%s: a URL has credentials, a query or a fragment: remove them", setting)
-	}
-	if !isHTTP(address) {
-		return fmt.Errorf("%s: %q is not a URL such as %s", setting, address, example)
-	}
-	return nil
-}
-
-func isHTTP(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"laggard/internal/bus"
+	"laggard/internal/trust"
 	"laggard/topics"
 )
 
@@ -44,7 +45,7 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 	if err != nil {
 		return fmt.Errorf("url: %w", err)
 	}
-	if !isHTTP(address) {
+	if !trust.IsHTTP(address) {
 		return errWebhookURL
 	}
 	c, err := newClient(cfg.Common)

@@ -76,8 +76,9 @@ func (s *Store) charts(host string) (charts, bool) {
 		Threshold: s.series(n, evidence(func(c verdictCell) half { return c.threshold })),
 		Score:     s.compare(n, peers, evidence(func(c verdictCell) half { return c.score })),
 	}
+	reach := uint32(slowestScrape / s.step)
 	for r := range resources {
-		against := s.compare(n, peers, func(n *node, slot uint32) float64 { return n.sampleAt(slot).shares[r].float() })
+		against := s.compare(n, peers, func(n *node, slot uint32) float64 { return n.sampleOver(slot, reach).shares[r].float() })
 		if slices.ContainsFunc(against.Node, func(v float64) bool { return !math.IsNaN(v) }) {
 			c.Resources[resources[r].name] = against
 		}

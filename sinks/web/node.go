@@ -11,6 +11,8 @@ const (
 	columns = 180
 	// lead is for how many columns samples may run ahead of the verdicts.
 	lead = 12
+	// slowestScrape is the longest time between two samples that is no gap.
+	slowestScrape = 75 * time.Second
 )
 
 // node keeps its history in two rings. A slot counts steps since 1970, and each
@@ -37,6 +39,22 @@ func (n *node) sampleAt(slot uint32) sampleCell {
 		return *c
 	}
 	return sampleCell{}
+}
+
+// sampleOver also fills the columns between two samples that are up to reach
+// columns apart, since the later one is a mean over them.
+func (n *node) sampleOver(slot, reach uint32) sampleCell {
+	before, after := slot, slot
+	for n.sampleAt(before).samples == 0 && slot-before <= reach {
+		before--
+	}
+	for n.sampleAt(after).samples == 0 && after-before <= reach {
+		after++
+	}
+	if after-before > reach {
+		return sampleCell{}
+	}
+	return n.sampleAt(after)
 }
 
 // coarsen merges the cells in pairs, for a step twice as long.

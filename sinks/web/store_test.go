@@ -213,3 +213,17 @@ func TestSamplesReachTheirNodeByItsOtherNameAndTheRestAreNamed(t *testing.T) {
 	assert.Equal(t, &Hosts{1, []string{"10.0.0.2"}}, status.NoSamples)
 	assert.Equal(t, &Hosts{1, []string{"b"}}, status.NoTasks)
 }
+
+func TestChartsJoinScrapesButNotAnOutage(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	s.Verdict(verdict("a", window(1), topics.Healthy, 1))
+	s.Verdict(verdict("a", window(50), topics.Healthy, 1))
+	for _, n := range []int{1, 13, 49} {
+		s.Sample(sample("a", window(n), float64(n)/100))
+	}
+	c, _ := s.charts("a")
+	cpu := c.Resources["cpu"].Node
+	assert.InDelta(t, 0.13, cpu[5], 0.01)
+	assert.True(t, math.IsNaN(cpu[30]) && math.IsNaN(cpu[49]))
+}

@@ -20,6 +20,7 @@ import (
 	"laggard/internal/naming"
 	"laggard/processors/analysis"
 	"laggard/shippers/archive"
+	"laggard/shippers/prometheus"
 	"laggard/sinks/web"
 	"laggard/topics"
 )
@@ -28,17 +29,22 @@ type analyzeCommand struct {
 	recordingFlags
 	htmlFlag
 	methodFlag
-	JSON bool `help:"Print one JSON object instead of a table."`
+	Prometheus string `placeholder:"URL" help:"Read host samples from this Prometheus, in place of --samples."`
+	JSON       bool   `help:"Print one JSON object instead of a table."`
 }
 
 func (c *analyzeCommand) override(cfg *config.Config) {
 	c.recordingFlags.override(cfg)
 	setIfGiven(&cfg.Detection.Method, c.Method)
+	setIfGiven(&cfg.Prometheus.Address, c.Prometheus)
 }
 
 func (c *analyzeCommand) check(config.Config) error {
 	if c.JSON && c.toStdout() {
 		return errors.New("--json and --html - both want standard output: give --html a file")
+	}
+	if c.Prometheus != "" && len(c.Samples) > 0 {
+		return errors.New("--prometheus and --samples would count each host twice: keep one")
 	}
 	return errors.Join(c.checkZone(), c.checkMethod(), c.checkHTML())
 }
@@ -56,6 +62,9 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	defer input.Close()
+	if input.samples == nil && s.cfg.Prometheus.Address != "" {
+		input.samples = prometheus.Beside(ctx, s.cfg.Prometheus, input.Events())
+	}
 	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Names: names}
 	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {

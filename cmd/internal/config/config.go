@@ -15,6 +15,7 @@ import (
 	"laggard/shippers"
 	"laggard/shippers/eventlog"
 	"laggard/shippers/hadoopfs"
+	"laggard/shippers/prometheus"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
@@ -34,6 +35,7 @@ type Config struct {
 	Detection     detect.Config            `yaml:"detection" envPrefix:"DETECTION_"`
 	Diagnosis     diagnose.Config          `yaml:"diagnosis" envPrefix:"DIAGNOSIS_"`
 	Inventory     inventory.Config         `yaml:"inventory" envPrefix:"INVENTORY_"`
+	Prometheus    prometheus.Config        `yaml:"prometheus" envPrefix:"PROMETHEUS_"`
 	Elasticsearch elastic.Config           `yaml:"elasticsearch" envPrefix:"ELASTICSEARCH_"`
 	Relay         relay.Config             `yaml:"relay" envPrefix:"RELAY_"`
 	Spark         eventlog.Config          `yaml:"spark" envPrefix:"SPARK_"`
@@ -56,6 +58,7 @@ func Default() Config {
 		Windows:       window.DefaultConfig(),
 		Detection:     detect.DefaultConfig(),
 		Diagnosis:     diagnose.DefaultConfig(),
+		Prometheus:    prometheus.DefaultConfig(),
 		Elasticsearch: elastic.DefaultConfig(),
 		Relay:         relay.DefaultConfig(),
 		Spark:         eventlog.DefaultConfig(),
@@ -89,6 +92,7 @@ func (c Config) Validate() error {
 		settings.In("detection", c.Detection.Validate()),
 		settings.In("diagnosis", c.Diagnosis.Validate()),
 		settings.In("inventory", c.Inventory.Validate()),
+		settings.In("prometheus", c.Prometheus.Validate()),
 		settings.In("elasticsearch", c.Elasticsearch.Validate()),
 		settings.In("relay", c.Relay.Validate()),
 		settings.In("spark", c.Spark.Validate()),

@@ -199,3 +199,15 @@ func TestHostsThatOnlyTasksOrOnlySamplesNameAreListed(t *testing.T) {
 	assert.Contains(t, text, "warning names: tasks but no samples: 10.0.0.3 |")
 	assert.Contains(t, text, "an idle node has: w3 |")
 }
+
+func TestAPrometheusWithNoNodeExporterIsAFault(t *testing.T) {
+	t.Parallel()
+	empty := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+	}))
+	v := visit(t, embedded(t))
+	v.Config.Prometheus.Address = empty.URL
+	assert.Contains(t, report(t, v), "fault scrapes: Prometheus has no recent node_uname_info | check prometheus.selector")
+	empty.Close()
+	assert.Regexp(t, "fault scrapes: ask Prometheus at .* refused", report(t, v))
+}

@@ -52,7 +52,7 @@ func tellGaps(gaps naming.Gaps) []Finding {
 	findings := []Finding{names.found(OK, "every host with tasks has samples")}
 	if len(gaps.NoSamples) > 0 {
 		findings[0] = names.found(Warning, "tasks but no samples: %s", some(gaps.NoSamples)).
-			mend("run a shipper there; if its samples come under another name, set inventory.alias_file or inventory.rewrite")
+			mend("run a shipper there, or set prometheus.address; if its samples come under another name, set inventory.alias_file or inventory.rewrite")
 	}
 	if len(gaps.NoTasks) > 0 {
 		findings = append(findings, names.found(OK, "samples but no recent tasks, as a master or an idle node has: %s", some(gaps.NoTasks)))

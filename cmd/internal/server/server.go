@@ -19,6 +19,7 @@ import (
 	"laggard/processors/diagnose"
 	"laggard/processors/intake"
 	"laggard/shippers/eventlog"
+	"laggard/shippers/prometheus"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
@@ -53,6 +54,13 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 				return err
 			}
 			return intake.RunWith(ctx, names, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"prometheus", unless(cfg.Prometheus.Address != "", "prometheus.address"), func(ctx context.Context, log *slog.Logger) error {
+			names, err := inventory.FollowNames(cfg.Inventory, log)
+			if err != nil {
+				return err
+			}
+			return prometheus.Run(ctx, cfg.Prometheus, names, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
 			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
