@@ -125,9 +125,6 @@ func decode(data []byte, doc any) error {
 	if len(data) > MaxRecordBytes {
 		return fmt.Errorf("%d bytes are more than a record's limit of %d", len(data), MaxRecordBytes)
 	}
-	if quickDecode(data, doc) {
-		return nil
-	}
 	err := json.Unmarshal(data, doc)
 	if err == nil {
 		return nil
