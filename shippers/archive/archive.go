@@ -10,10 +10,12 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"laggard/shippers/hadoopfs"
 	"laggard/topics"
 )
 
@@ -26,6 +28,10 @@ type Options struct {
 	// Progress is called often while Open reads. The size of a pipe is unknown,
 	// so total grows as one is read.
 	Progress func(done, total int64)
+	// HDFS is how to reach the paths that begin with hdfs://.
+	HDFS hadoopfs.Config
+	// Span leaves out the rest of time, and where it can, the files that hold only that.
+	Span Span
 }
 
 // Skip is a file, or a part of one, that was left out.
@@ -36,6 +42,7 @@ type Archive struct {
 	spool   spool[topics.TaskEvent]
 	runs    []*run
 	skipped []Skip
+	outside int // logs with nothing in the span
 
 	options     Options
 	mu          sync.Mutex // for these two, and Progress
@@ -53,7 +60,9 @@ func OpenContext(ctx context.Context, paths []string, options Options) (*Archive
 }
 
 func open(ctx context.Context, paths []string, options Options, room int) (*Archive, error) {
-	found, err := find(ctx, paths)
+	connected, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	found, err := find(connected, paths, options.HDFS)
 	if err != nil {
 		return nil, err
 	}
@@ -63,10 +72,14 @@ func open(ctx context.Context, paths []string, options Options, room int) (*Arch
 	a.spool.ctx = ctx
 	a.spool.timeOf, a.spool.room = func(e *topics.TaskEvent) time.Time { return e.Time }, room
 	a.spool.pack, a.spool.unpack = topics.PackEvents, topics.UnpackEvents
-	for _, f := range found.files {
+	logs, older := options.Span.dropOlder(found.logs())
+	for _, f := range slices.Concat(logs...) {
 		a.total += f.size
 	}
-	err = a.readAll(found.logs())
+	a.outside = older
+	if err = a.readAll(logs); a.outside > 0 {
+		a.skipped = slices.Insert(a.skipped, 0, Skip{fmt.Sprintf("%d of the logs", a.outside), "they are from outside the time asked for"})
+	}
 	// A read that was cancelled may look like a damaged file, or one to pass over.
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, errors.Join(err, a.Close())

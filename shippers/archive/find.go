@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -13,6 +14,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"laggard/shippers/hadoopfs"
 )
 
 // A file is one input. Those that roll over form one log with their siblings.
@@ -20,6 +24,9 @@ type file struct {
 	path  string
 	size  int64
 	named bool // given outright, not found in a folder
+
+	changed time.Time
+	remote  func() (io.ReadCloser, error) // opens it, if it is on HDFS
 }
 
 // finder lists each file under the given paths once.
@@ -27,12 +34,19 @@ type finder struct {
 	files   []file
 	skipped []Skip
 	seen    map[string]int // index into files by real path; -1 for a folder
+
+	hdfs     hadoopfs.Config
+	services map[string]hadoopfs.FS
 }
 
-func find(ctx context.Context, paths []string) (*finder, error) {
-	f := &finder{seen: map[string]int{}}
+func find(ctx context.Context, paths []string, hdfs hadoopfs.Config) (*finder, error) {
+	f := &finder{seen: map[string]int{}, hdfs: hdfs, services: map[string]hadoopfs.FS{}}
 	for _, path := range paths {
-		if err := f.add(ctx, path, true); err != nil {
+		err := f.add(ctx, path, true)
+		if errors.Is(err, fs.ErrNotExist) && hadoopfs.IsURL(path) {
+			err = f.addURL(ctx, path)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, cause(err))
 		}
 	}
@@ -52,10 +66,7 @@ func (f *finder) add(ctx context.Context, path string, named bool) error {
 	if target, err := filepath.EvalSymlinks(identity); err == nil {
 		identity = target
 	}
-	if i, ok := f.seen[identity]; ok {
-		if i >= 0 && named {
-			f.files[i].named = true
-		}
+	if f.repeated(identity, named) {
 		return nil
 	}
 	if !info.IsDir() {
@@ -63,7 +74,7 @@ func (f *finder) add(ctx context.Context, path string, named bool) error {
 			return errors.New("it is not a regular file")
 		}
 		f.seen[identity] = len(f.files)
-		f.files = append(f.files, file{path, info.Size(), named})
+		f.files = append(f.files, file{path: path, size: info.Size(), named: named, changed: info.ModTime()})
 		return nil
 	}
 	f.seen[identity] = -1
@@ -81,6 +92,15 @@ func (f *finder) add(ctx context.Context, path string, named bool) error {
 		}
 	}
 	return err
+}
+
+// repeated reports whether a file or folder has been found before.
+func (f *finder) repeated(identity string, named bool) bool {
+	i, ok := f.seen[identity]
+	if ok && i >= 0 && named {
+		f.files[i].named = true
+	}
+	return ok
 }
 
 // cause drops the path from an error, for messages that begin with it.

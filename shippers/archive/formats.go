@@ -21,7 +21,7 @@ type format struct {
 func formats() []format {
 	return []format{
 		{history.IsJHist, whole(history.JHist)},
-		{history.IsSpark, whole(history.Spark)},
+		{history.IsSpark, readSpark},
 		{history.IsTez, whole(history.Tez)},
 		{table.IsTasks, readTable},
 		{func([]byte) bool { return true }, readLog},
@@ -32,7 +32,8 @@ func formats() []format {
 type input struct {
 	lines *text.Lines
 	zone  *time.Location
-	file  file // the last, if there are several
+	until time.Time // zero, or the time from which nothing is wanted
+	file  file      // the last, if there are several
 	// emit takes one source's events in time order up to its end, then the next one's.
 	emit func(topics.TaskEvent)
 	// skip tells the user of something that was left out.
@@ -54,6 +55,16 @@ func whole(read func(lines *text.Lines, warn func(string)) ([]*history.Job, erro
 		in.emitJobs(jobs...)
 		return err
 	}
+}
+
+func readSpark(in *input) error {
+	until := in.until
+	if in.file.named { // it may be several logs joined, in any order
+		until = time.Time{}
+	}
+	jobs, err := history.SparkUntil(until, in.lines, in.skip)
+	in.emitJobs(jobs...)
+	return err
 }
 
 func readTable(in *input) error {

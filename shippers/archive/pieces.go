@@ -44,10 +44,20 @@ func (p *pieces) next() (err error) {
 	if len(p.files) == 0 {
 		return io.EOF
 	}
+	remote := p.files[0].remote
 	p.path, p.files = p.files[0].path, p.files[1:]
-	if p.path == "-" {
+	switch {
+	case p.path == "-":
 		p.path, p.raw = "standard input", openStream(p.ctx, p.stdin)
-	} else {
+	case remote != nil:
+		f, err := remote()
+		if isOutage(err) {
+			return err
+		} else if err != nil {
+			return unrelated{cause(err)}
+		}
+		p.raw = f
+	default:
 		f, err := openFile(p.ctx, p.path)
 		if err != nil {
 			return unrelated{cause(err)}

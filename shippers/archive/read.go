@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"laggard/shippers/archive/history"
 	"laggard/shippers/archive/text"
 	"laggard/shippers/logs"
 )
@@ -22,6 +23,7 @@ const maxReaders = 4
 type reading struct {
 	runs    []*run
 	skipped []Skip
+	outside bool // of the span
 	err     error
 }
 
@@ -53,6 +55,9 @@ func (a *Archive) readAll(all [][]file) error {
 			return r.err
 		}
 		a.runs, a.skipped = append(a.runs, r.runs...), append(a.skipped, r.skipped...)
+		if r.outside {
+			a.outside++
+		}
 	}
 	return nil
 }
@@ -65,9 +70,9 @@ func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
 	p := &pieces{ctx: a.spool.ctx, files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
 	defer p.close()
 	buffer.Reset(p)
-	w := &runWriter{spool: &a.spool, pieces: p}
+	w := &runWriter{spool: &a.spool, pieces: p, span: a.options.Span}
 	in := &input{
-		lines: &text.Lines{In: buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1],
+		lines: &text.Lines{In: buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1], until: a.options.Span.Until,
 		emit: w.add, skip: func(why string) { r.skipped = append(r.skipped, Skip{p.path, why}) },
 	}
 	head, err := buffer.Peek(text.HeadSize)
@@ -81,6 +86,9 @@ func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
 		err = all[slices.IndexFunc(all, func(f format) bool { return f.matches(head) })].read(in)
 	}
 	a.advance(max(unread, 0))
+	if errors.Is(err, history.ErrLater) {
+		return reading{outside: true}
+	}
 	if n := in.lines.TooLong; n > 0 {
 		in.skip(fmt.Sprintf("lines longer than %d MiB: %d", logs.MaxLine>>20, n))
 	}
@@ -93,7 +101,8 @@ func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
 	for _, path := range p.cut {
 		r.skipped = append(r.skipped, Skip{path, "its packed data is cut off, and was read up to the cut"})
 	}
-	if r.runs = w.runs; len(r.runs) == 0 && len(r.skipped) == 0 {
+	r.runs, r.outside = w.runs, w.clipped && len(w.runs) == 0
+	if len(r.runs) == 0 && len(r.skipped) == 0 && !r.outside {
 		in.skip("no task attempt started in it")
 	}
 	return r

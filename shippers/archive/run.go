@@ -20,6 +20,8 @@ type run struct {
 type runWriter struct {
 	spool   *spool[topics.TaskEvent]
 	pieces  *pieces
+	span    Span
+	clipped bool // the span has left an event out
 	run     *run
 	pending []topics.TaskEvent // the chunk being filled
 	runs    []*run             // those that have ended
@@ -28,6 +30,10 @@ type runWriter struct {
 
 func (w *runWriter) add(e topics.TaskEvent) {
 	if w.err != nil {
+		return
+	}
+	if !w.span.clip(&e) {
+		w.clipped = true
 		return
 	}
 	if w.run == nil {

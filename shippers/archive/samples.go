@@ -16,6 +16,7 @@ import (
 
 	"laggard/shippers/archive/table"
 	"laggard/shippers/archive/text"
+	"laggard/shippers/hadoopfs"
 	"laggard/topics"
 )
 
@@ -54,7 +55,7 @@ type sorter struct {
 }
 
 func (s *sorter) readAll(ctx context.Context, paths []string) error {
-	found, err := find(ctx, paths)
+	found, err := find(ctx, paths, hadoopfs.DefaultConfig())
 	if err != nil {
 		return err
 	}

@@ -39,14 +39,14 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 	setIfGiven(&cfg.Prometheus.Address, c.Prometheus)
 }
 
-func (c *analyzeCommand) check(config.Config) error {
+func (c *analyzeCommand) check(cfg config.Config) error {
 	if c.JSON && c.toStdout() {
 		return errors.New("--json and --html - both want standard output: give --html a file")
 	}
 	if c.Prometheus != "" && len(c.Samples) > 0 {
 		return errors.New("--prometheus and --samples would count each host twice: keep one")
 	}
-	return errors.Join(c.checkZone(), c.checkMethod(), c.checkHTML())
+	return errors.Join(c.checkTimes(cfg), c.checkMethod(), c.checkHTML())
 }
 
 func (c *analyzeCommand) Run(ctx context.Context, s *session) error {

@@ -18,18 +18,24 @@ import (
 
 // recordingFlags are the input of both analyze and replay.
 type recordingFlags struct {
-	Paths   []string `arg:"" name:"path" help:"Logs, job histories, event logs or task tables: files, folders, or - for standard input."`
+	Paths   []string `arg:"" name:"path" help:"Logs, job histories, event logs or task tables: files, folders, hdfs:// URLs, or - for standard input."`
 	Samples []string `sep:"none" placeholder:"FILE" help:"Host samples, from which causes are found. May be repeated."`
 	Zone    string   `placeholder:"ZONE" help:"The time zone of stamps that give none, such as UTC or Europe/Berlin. The default is this machine's."`
+	spanFlags
 }
 
 func (f *recordingFlags) override(cfg *config.Config) { setIfGiven(&cfg.Shipper.Zone, f.Zone) }
 
-func (f *recordingFlags) checkZone() error {
+func (f *recordingFlags) checkTimes(cfg config.Config) error {
 	if _, err := logs.Zone(f.Zone); err != nil {
 		return fmt.Errorf("--%w", err)
 	}
-	return nil
+	zone, err := logs.Zone(cfg.Shipper.Zone)
+	if err != nil {
+		return nil //nolint:nilerr // the settings' own check names it
+	}
+	_, err = f.span(zone, time.Now())
+	return err
 }
 
 // recording is recorded input, opened.
@@ -44,9 +50,13 @@ func (f *recordingFlags) open(ctx context.Context, s *session) (recording, error
 	if err != nil {
 		return recording{}, err
 	}
+	span, err := f.span(zone, time.Now())
+	if err != nil {
+		return recording{}, err
+	}
 	r := recording{zone: zone}
 	progress, erase := progressLine(s)
-	r.Archive, err = archive.OpenContext(ctx, f.Paths, archive.Options{Zone: r.zone, Stdin: s.Stdin, Progress: progress})
+	r.Archive, err = archive.OpenContext(ctx, f.Paths, archive.Options{Zone: r.zone, Stdin: s.Stdin, Progress: progress, HDFS: s.cfg.HDFS, Span: span})
 	erase()
 	if err != nil {
 		return r, err
@@ -60,7 +70,7 @@ func (f *recordingFlags) open(ctx context.Context, s *session) (recording, error
 		fmt.Fprintf(s.Stderr, "skipped %d more: analyze --json lists them all\n", len(skipped)-listed)
 	}
 	if len(f.Samples) > 0 {
-		r.samples = archive.SamplesContext(ctx, f.Samples)
+		r.samples = span.Samples(archive.SamplesContext(ctx, f.Samples))
 	}
 	return r, nil
 }

@@ -14,8 +14,8 @@ type replayCommand struct {
 	speedFlag
 }
 
-func (c *replayCommand) check(config.Config) error {
-	return errors.Join(c.checkZone(), c.pace().Validate())
+func (c *replayCommand) check(cfg config.Config) error {
+	return errors.Join(c.checkTimes(cfg), c.pace().Validate())
 }
 
 func (c *replayCommand) Run(ctx context.Context, s *session) error {

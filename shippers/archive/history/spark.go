@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -81,6 +82,14 @@ type sparkBlockManager struct {
 // Spark reads an event log, or several joined. Events that it cannot read are
 // reported to warn.
 func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
+	return SparkUntil(time.Time{}, lines, warn)
+}
+
+// ErrLater means that a log's application began after the time that is wanted.
+var ErrLater = errors.New("the application began later")
+
+// SparkUntil is [Spark], but it reads no further if the first application begins after until, unless that is zero.
+func SparkUntil(until time.Time, lines *text.Lines, warn func(string)) ([]*Job, error) {
 	app := newSparkApp()
 	jobs := []*Job{&app.Job}
 	var bad damage
@@ -92,9 +101,13 @@ func Spark(lines *text.Lines, warn func(string)) ([]*Job, error) {
 		if !bad.note(lines, json.Unmarshal(line, &e, lenient)) {
 			continue
 		}
-		if e.Event == "SparkListenerApplicationStart" && len(app.Attempts) > 0 {
+		switch {
+		case e.Event != "SparkListenerApplicationStart":
+		case len(app.Attempts) > 0:
 			app = newSparkApp()
 			jobs = append(jobs, &app.Job)
+		case len(jobs) == 1 && !until.IsZero() && millis(e.Timestamp).After(until):
+			return nil, ErrLater
 		}
 		app.add(&e)
 	}
