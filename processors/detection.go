@@ -97,6 +97,8 @@ func (d *detection) Describe(host string, hardware topics.Hardware) {
 	d.Detector.Describe(host, hardware)
 }
 
+func (d *detection) Observe(sample *topics.Description) { d.Detector.Observe(sample) }
+
 func (d *detection) Late(e topics.TaskEvent) {
 	d.Roster.Place(&e)
 	if d.Detector.Late(e); topics.IsEventLog(e.Source) { // those come late by nature
@@ -105,7 +107,7 @@ func (d *detection) Late(e topics.TaskEvent) {
 	d.metrics.late.Inc()
 	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
 		d.warned = beat
-		d.log.Warn("task events came after their window had closed; they are stored but not judged",
+		d.log.Warn("task events came after their window had closed; they count toward later verdicts if they are under an hour late",
 			"source", e.Source, "behind", d.Windows.Queue.Closed.Sub(e.Time).Round(time.Second).String())
 	}
 }

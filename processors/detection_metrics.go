@@ -22,7 +22,7 @@ func newDetectionMetrics(reg prometheus.Registerer) *detectionMetrics {
 	with := promauto.With(reg)
 	m := &detectionMetrics{
 		late: with.NewCounter(prometheus.CounterOpts{
-			Name: "laggard_detection_late_events_total", Help: "Task events that came after their window had closed, and were not judged.",
+			Name: "laggard_detection_late_events_total", Help: "Task events that came after their window had closed. Those over an hour late are not judged.",
 		}),
 		verdicts: with.NewCounter(prometheus.CounterOpts{Name: "laggard_detection_verdicts_total", Help: "Verdicts published."}),
 	}

@@ -44,11 +44,16 @@ type Load struct {
 	Round    *Round        `cbor:"4,keyasint"`
 }
 
-// Description is what a sample says of its host's hardware.
+// Description is what detection needs of a sample.
 type Description struct {
-	Host     string   `cbor:"1,keyasint"`
-	Hardware Hardware `cbor:"2,keyasint"`
+	Host     string    `cbor:"1,keyasint"`
+	Hardware Hardware  `cbor:"2,keyasint"`
+	Time     time.Time `cbor:"3,keyasint"`
+	Signals  Signals   `cbor:"4,keyasint"`
 }
+
+// Signals are a sample's signs of strain, in detection's own scale.
+type Signals [16]uint8
 
 // Round is detection's word to diagnosis.
 type Round struct {

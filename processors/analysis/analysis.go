@@ -21,6 +21,8 @@ type Rules struct {
 	Cluster   topics.Cluster
 	Detection detect.Config
 	Names     naming.Rules
+	// Model replaces the default method's constants, to measure what each earns. It may be nil.
+	Model *detect.Model
 }
 
 // DefaultRules returns the settings that `laggard serve` starts with.
@@ -80,7 +82,7 @@ type run struct {
 // Run judges events and samples, which must each come in time order. Samples may be nil.
 func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
 	r := run{
-		detector: detect.New(rules.Detection), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
+		detector: detect.NewWith(rules.Detection, rules.Model), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
 		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
 		names: rules.Names, sampled: map[string]bool{},
 	}
@@ -154,7 +156,8 @@ func (r *run) close(watermark time.Time) error {
 // observe takes a sample from before the window that ends at end.
 func (r *run) observe(s *topics.Sample, end time.Time) {
 	s.Host = r.roster.Find(r.names.Name(s.Host), s.Time)
-	r.detector.Describe(s.Host, s.Hardware)
+	description := detect.Summarize(s)
+	r.detector.Observe(&description)
 	if diagnose.Bears(s.Time, end) {
 		r.diagnoser.Observe(s, time.Time{})
 		r.observed++

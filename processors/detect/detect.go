@@ -1,21 +1,30 @@
 // Package detect judges nodes by their task events. It knows no Kafka and no
 // clock: the same windows of events always give the same verdicts.
 //
-// To read the default method, follow an attempt: ledger.go times it, cohort.go
-// finds its peers, compare.go scores it against them, and slow.go tests a
-// node's recent scores.
+// The default method has three parts, in internal: track times each attempt,
+// compare sets a job's attempts against one another, and judge tests each node.
+// Beside them, strain says whose samples stand out, and model holds the constants.
 package detect
 
 import (
 	"time"
 
+	"laggard/processors/detect/internal/model"
+	"laggard/processors/detect/internal/strain"
 	"laggard/topics"
 )
+
+// Model is every tuning constant of the default method.
+type Model = model.Model
+
+// DefaultModel returns the constants that every published figure was measured with.
+func DefaultModel() Model { return model.Default() }
 
 // rule is one method of detection.
 type rule interface {
 	judge(end time.Time, events []topics.TaskEvent) []topics.Verdict
-	abandon(e topics.TaskEvent)
+	late(e *topics.TaskEvent)
+	observe(d *topics.Description)
 	judges(host string) bool
 }
 
@@ -27,14 +36,31 @@ type Detector struct {
 }
 
 // New returns a detector that has seen nothing.
-func New(cfg Config) *Detector {
+func New(cfg Config) *Detector { return NewWith(cfg, nil) }
+
+// NewWith is [New] with other constants, unless m is nil. It is for measuring what each earns.
+func NewWith(cfg Config, m *Model) *Detector {
 	d := &Detector{method: cfg.Method, groups: newGroups(cfg.Groups)}
+	if m == nil {
+		m = new(DefaultModel())
+	}
 	if cfg.Method == topics.Paper {
 		d.rule = newPaper(cfg.PaperScore)
 	} else {
-		d.rule = newLedger(cfg.MinSlowdown, d.groups)
+		d.rule = newCluster(m, cfg.MinSlowdown, d.groups)
 	}
 	return d
+}
+
+// Summarize returns what a detector needs of a sample.
+func Summarize(s *topics.Sample) topics.Description {
+	return topics.Description{Host: s.Host, Hardware: s.Hardware, Time: s.Time, Signals: strain.Signals(s)}
+}
+
+// Observe takes a sample's summary. It may be ahead of the windows.
+func (d *Detector) Observe(sample *topics.Description) {
+	d.Describe(sample.Host, sample.Hardware)
+	d.rule.observe(sample)
 }
 
 // Describe records a node's hardware, which decides who its peers are.
@@ -53,13 +79,19 @@ func (d *Detector) Judge(end time.Time, events []topics.TaskEvent) []topics.Verd
 	return verdicts
 }
 
-// Late takes an event whose window has closed. It is no evidence, but an
-// attempt whose end came late must not run on for ever and look hung.
-func (d *Detector) Late(e topics.TaskEvent) {
-	if e.Action.Ends() || e.Action == topics.SourceEnded {
-		d.rule.abandon(e)
-	}
-}
+// Late takes an event whose window has closed. Under the default method it counts
+// toward the next verdicts, if it is under an hour late and no repeat.
+func (d *Detector) Late(e topics.TaskEvent) { d.rule.late(&e) }
 
 // seconds is the rules' form of a time: they compare millions, and store them.
 func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+// entry returns m[key], which it first creates if there is none.
+func entry[K comparable, V any](m map[K]*V, key K, create func() *V) *V {
+	v := m[key]
+	if v == nil {
+		v = create()
+		m[key] = v
+	}
+	return v
+}

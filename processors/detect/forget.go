@@ -9,7 +9,6 @@ import (
 
 // How long each is remembered after it was last heard of, in seconds.
 const (
-	forgetStage  = 15 * 60
 	forgetSource = 6 * 3600
 	// A host is gone if it has sent no sample and had no task for so long.
 	forgetHost = 24 * 3600
@@ -17,46 +16,51 @@ const (
 	forgetNode = 7 * 24 * 3600
 )
 
+// sweepEvery is how often, in seconds, the long silences are looked for.
+const sweepEvery = 60
+
 // forget drops what has been silent for long, so that memory levels off.
-func (l *ledger) forget(now float64) {
-	for id, s := range l.Sources {
-		if now-s.Heard > forgetSource {
-			l.endSource(s)
-			l.dropSource(id)
-			continue
+func (c *cluster) forget(now float64) {
+	for _, id := range c.overdue(now) {
+		switch l := c.Logs[id]; {
+		case l.Ended: // it was kept to tell its repeats
+			delete(c.Logs, id)
+		case now-l.Source.Heard > forgetSource:
+			c.end(l)
+		default:
+			l.Source.SetApart(true, now)
 		}
-		maps.DeleteFunc(s.Stages, func(_ stageKey, st *stage) bool {
-			idle := now-st.Heard > forgetStage && !slices.ContainsFunc(st.Classes, func(c *class) bool { return c.Running > 0 })
-			if idle {
-				st.release()
-			}
-			return idle
-		})
 	}
-	for host, n := range l.Nodes {
-		if idle := now - n.Heard; idle > forgetHost && n.Working == 0 {
-			if _, sampled := l.groups.heard[host]; idle > forgetNode || (!sampled && !n.state(now).Faulty()) {
-				delete(l.Nodes, host)
-				l.sorted = nil
+	if now-c.Swept < sweepEvery {
+		return
+	}
+	c.Swept = now
+	for host, h := range c.Samples {
+		if now-h.Newest > forgetHost {
+			delete(c.Samples, host)
+			c.sorted = nil
+		}
+	}
+	for host, w := range c.Workers {
+		if idle := now - w.Heard; idle > forgetHost && w.Clock.Load(now) == 0 {
+			if _, sampled := c.groups.heard[host]; idle > forgetNode || (!sampled && c.Samples[host] == nil && !w.Said.Faulty()) {
+				delete(c.Workers, host)
+				c.sorted = nil
 			}
 		}
 	}
 }
 
-func (l *ledger) dropSource(id string) {
-	for _, st := range l.Sources[id].Stages {
-		st.release()
-	}
-	delete(l.Sources, id)
-}
-
-// release leaves the stage's attempts to their nodes, with their comparisons as they stand.
-func (st *stage) release() {
-	for _, c := range st.Classes {
-		for _, a := range c.Attempts {
-			a.class = nil
+// overdue lists, in order, the sources whose silence calls for something.
+func (c *cluster) overdue(now float64) (ids []string) {
+	for id, l := range c.Logs {
+		silence := now - l.Source.Heard
+		if (l.Ended && !l.Spoke && silence > mostLate) || (!l.Ended && (silence > forgetSource || (!l.Source.Apart && l.Source.Overdue(c.model, now)))) {
+			ids = append(ids, id)
 		}
 	}
+	slices.Sort(ids)
+	return ids
 }
 
 // forget drops the hardware of hosts that are gone. A node that is still judged
@@ -77,4 +81,4 @@ func (g *groups) forget(now float64, judged func(host string) bool) {
 	}
 }
 
-func (l *ledger) judges(host string) bool { return l.Nodes[host] != nil }
+func (c *cluster) judges(host string) bool { return c.Workers[host] != nil }

@@ -31,28 +31,28 @@ const (
 
 // paper is the rule of Pan et al. (2021), as printed.
 type paper struct {
-	Nodes   map[string]*paperNode
-	Sources map[string]*paperSource
+	Nodes   map[string]*paperNode   `cbor:"1,keyasint"`
+	Sources map[string]*paperSource `cbor:"2,keyasint"`
 
-	reading Reading
+	reading Reading `cbor:"-"`
 }
 
 type paperNode struct {
-	LatestMap float64 // seconds that its last finished map took
-	State     topics.State
+	LatestMap float64      `cbor:"1,keyasint"` // seconds that its last finished map took
+	State     topics.State `cbor:"2,keyasint"`
 
-	maps    float64 // finished in this window
-	reduces int64   // milliseconds run in this window; whole, so that the order of a sum cannot matter
+	maps    float64 `cbor:"-"` // finished in this window
+	reduces int64   `cbor:"-"` // milliseconds run in this window; whole, so that the order of a sum cannot matter
 }
 
 type paperSource struct {
-	Heard   float64
-	Reduces map[string]paperReduce // running, by attempt
+	Heard   float64                `cbor:"1,keyasint"`
+	Reduces map[string]paperReduce `cbor:"2,keyasint"` // running, by attempt
 }
 
 type paperReduce struct {
-	Host  string
-	Start time.Time
+	Host  string    `cbor:"1,keyasint"`
+	Start time.Time `cbor:"2,keyasint"`
 }
 
 func newPaper(reading Reading) *paper {
@@ -126,7 +126,7 @@ func (p *paper) count(end time.Time, events []topics.TaskEvent) {
 	}
 	for _, e := range events {
 		if e.Action == topics.SourceEnded {
-			p.abandon(e)
+			p.late(&e)
 		}
 		if e.Attempt == "" || e.Start.IsZero() {
 			continue
@@ -134,12 +134,12 @@ func (p *paper) count(end time.Time, events []topics.TaskEvent) {
 		n := entry(p.Nodes, e.Host, func() *paperNode { return &paperNode{} })
 		s := entry(p.Sources, e.Source, func() *paperSource { return &paperSource{Reduces: map[string]paperReduce{}} })
 		s.Heard = seconds(e.Time)
-		switch r, running := s.Reduces[string(attemptKey(nil, &e))]; {
+		switch r, running := s.Reduces[attemptKey(&e)]; {
 		case e.Reduce && e.Action == topics.Started:
-			s.Reduces[string(attemptKey(nil, &e))] = paperReduce{e.Host, e.Time}
+			s.Reduces[attemptKey(&e)] = paperReduce{e.Host, e.Time}
 		case running && e.Action.Ends():
 			credit(r, e.Time)
-			delete(s.Reduces, string(attemptKey(nil, &e)))
+			delete(s.Reduces, attemptKey(&e))
 		case !e.Reduce && e.Action == topics.Succeeded:
 			n.maps++
 			n.LatestMap = math.Max(e.Time.Sub(e.Start).Seconds(), 0)
@@ -157,12 +157,19 @@ func (p *paper) count(end time.Time, events []topics.TaskEvent) {
 	}
 }
 
-func (p *paper) abandon(e topics.TaskEvent) {
+// late counts nothing, but a reduce whose end came late must not run on for ever.
+func (p *paper) late(e *topics.TaskEvent) {
 	if e.Action == topics.SourceEnded {
 		delete(p.Sources, e.Source)
-	} else if s := p.Sources[e.Source]; s != nil {
-		delete(s.Reduces, string(attemptKey(nil, &e)))
+	} else if s := p.Sources[e.Source]; s != nil && e.Action.Ends() {
+		delete(s.Reduces, attemptKey(e))
 	}
 }
+
+// observe does nothing: the paper's detection goes by tasks alone.
+func (*paper) observe(*topics.Description) {}
+
+// attemptKey is unique within a source, which may hold several jobs.
+func attemptKey(e *topics.TaskEvent) string { return e.Job + "/" + e.Attempt }
 
 func (p *paper) judges(host string) bool { return p.Nodes[host] != nil }

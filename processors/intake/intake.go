@@ -14,6 +14,7 @@ import (
 
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/processors/detect"
 	"laggard/topics"
 )
 
@@ -148,7 +149,7 @@ func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) err
 	if err := in.send(ctx, in.cluster.Diagnosis(), batches); err != nil {
 		return err
 	}
-	if err := in.send(ctx, in.cluster.Detection(), samples.byTick(f, hardware)); err != nil {
+	if err := in.send(ctx, in.cluster.Detection(), samples.byTick(f, describe)); err != nil {
 		return err
 	}
 	in.metrics.count("samples", len(samples.records), len(f.Messages))
@@ -156,12 +157,10 @@ func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) err
 	return nil
 }
 
-func hardware(samples []topics.Sample) *topics.Load {
-	load := &topics.Load{Hardware: make([]topics.Description, 0, len(samples))}
+func describe(samples []topics.Sample) *topics.Load {
+	load := &topics.Load{Hardware: make([]topics.Description, len(samples))}
 	for i := range samples {
-		if s := &samples[i]; s.Hardware != (topics.Hardware{}) {
-			load.Hardware = append(load.Hardware, topics.Description{Host: s.Host, Hardware: s.Hardware})
-		}
+		load.Hardware[i] = detect.Summarize(&samples[i])
 	}
 	return load
 }

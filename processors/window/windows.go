@@ -27,14 +27,24 @@ type Judge interface {
 	Closed(w Window, beat time.Time) error
 }
 
+// Observer is a [Judge] that takes the whole of each description, in place of Describe.
+type Observer interface {
+	Observe(d *topics.Description)
+}
+
 // Take takes a batch from any partition of the cluster's tasks or samples.
 func (w *Windows) Take(cfg Config, cluster topics.Cluster, batch topics.Batch, judge Judge) error {
 	w.Inbox.Take(batch)
+	observer, observes := judge.(Observer)
 	for tick := range w.Inbox.Ticks(cluster.Tasks(), cluster.Samples()) {
 		lateBurst := false
 		for _, load := range tick.Loads {
-			for _, d := range load.Hardware {
-				judge.Describe(d.Host, d.Hardware)
+			for i := range load.Hardware {
+				if d := &load.Hardware[i]; observes {
+					observer.Observe(d)
+				} else if d.Hardware != (topics.Hardware{}) {
+					judge.Describe(d.Host, d.Hardware)
+				}
 			}
 			lateBurst = w.admit(cfg, tick.End, load.Events, judge) || lateBurst
 		}

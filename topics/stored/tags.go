@@ -3,6 +3,7 @@ package stored
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +24,7 @@ var sound sync.Map // of the types that have passed
 
 // CheckTags reports a struct in t whose fields do not have the numbers from 1 up,
 // each once. The library would store such a field by its name, or not at all.
+// One that is rebuilt after reading says so with `cbor:"-"`.
 func CheckTags(t reflect.Type) error {
 	if _, ok := sound.Load(t); ok {
 		return nil
@@ -56,15 +58,16 @@ func check(t reflect.Type, seen map[reflect.Type]bool) error {
 
 func checkFields(t reflect.Type, seen map[reflect.Type]bool) error {
 	holders := map[int]string{}
-	for f := range t.Fields() {
+	fields := slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return f.Tag.Get("cbor") == "-" })
+	for _, f := range fields {
 		switch n := Tag(f); {
 		case !f.IsExported() && f.Name != "_":
 			return fmt.Errorf("%v.%s would not be stored, since it is not exported", t, f.Name)
 		case n < 1:
-			return fmt.Errorf("%v.%s needs a tag, such as `cbor:\"%d,keyasint\"`", t, f.Name, t.NumField())
+			return fmt.Errorf("%v.%s needs a tag, such as `cbor:\"%d,keyasint\"`", t, f.Name, len(fields))
 		case holders[n] != "":
 			return fmt.Errorf("%v.%s reuses the number %d of %s", t, f.Name, n, holders[n])
-		case n > t.NumField():
+		case n > len(fields):
 			return fmt.Errorf("%v.%s has the number %d, which leaves a gap: keep a field that is given up as _", t, f.Name, n)
 		default:
 			holders[n] = f.Name

@@ -1,0 +1,169 @@
+package detect
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"laggard/processors/detect/internal/compare"
+	"laggard/processors/detect/internal/judge"
+	"laggard/processors/detect/internal/model"
+	"laggard/processors/detect/internal/strain"
+	"laggard/topics"
+)
+
+// mostLate is how far behind the windows, in seconds, an event is still evidence.
+const mostLate = 3600
+
+// cluster is the default method: it passes events to their jobs, and what the
+// jobs make of them to the nodes.
+type cluster struct {
+	clusterState
+
+	model    *model.Model
+	groups   *groups
+	comparer compare.Comparer
+	tester   *judge.Judge
+	sorted   []*worker // by host; nil when one has come or gone
+	spoke    []*log
+}
+
+func newCluster(m *model.Model, minSlowdown float64, groups *groups) *cluster {
+	c := &cluster{model: m, groups: groups, tester: judge.New(m, minSlowdown)}
+	c.comparer = compare.Comparer{Model: m, Notable: c.tester.Notable(), Contention: &c.Contention}
+	c.Workers, c.Logs, c.Samples, c.Baselines = map[string]*worker{}, map[string]*log{}, map[string]*strain.Host{}, map[string]*strain.Baseline{}
+	return c
+}
+
+func (c *cluster) judge(end time.Time, events []topics.TaskEvent) []topics.Verdict {
+	now := seconds(end)
+	c.forget(now)
+	for i := range events {
+		c.admit(events[i].Host)
+	}
+	c.arrange()
+	for i := range events {
+		c.record(&events[i], false)
+	}
+	c.compare()
+
+	kept := math.Exp((c.Now - now) / strain.Smoothing)
+	c.Now = now
+	verdicts := make([]topics.Verdict, len(c.sorted))
+	for i, w := range c.sorted {
+		w.Busy = kept*w.Busy + (1-kept)*float64(w.Clock.Load(now))
+		c.test(w, &verdicts[i])
+	}
+	return verdicts
+}
+
+// late takes a source's events in their own order. What is behind the source's
+// own clock is a repeat, but for the end of an attempt that still runs.
+func (c *cluster) late(e *topics.TaskEvent) {
+	at, l := seconds(e.Time), c.Logs[e.Source]
+	switch {
+	case l != nil && (e.Action == topics.SourceEnded || (e.Action.Ends() && l.Source.Runs(e))):
+	case c.Now-at > mostLate || (l != nil && (at < l.Source.Heard || (l.Ended && at == l.Source.Heard))):
+		return
+	}
+	c.admit(e.Host)
+	c.record(e, true)
+}
+
+// record enters one event.
+func (c *cluster) record(e *topics.TaskEvent, late bool) {
+	now, l, w := seconds(e.Time), c.Logs[e.Source], c.Workers[e.Host]
+	switch {
+	case e.Action == topics.SourceEnded && l != nil:
+		c.end(l)
+		return
+	case w == nil || e.Action == topics.Heartbeat || e.Action == topics.SourceEnded: // a heartbeat says that the shipper is up, not that the source is
+		return
+	case now >= w.Heard && (e.Action == topics.NodeLost || e.Action == topics.Started):
+		w.Evidence.Lost = e.Action == topics.NodeLost
+	}
+	if w.Heard = max(w.Heard, now); e.Action == topics.NodeLost {
+		return
+	}
+	if l == nil {
+		l = &log{id: e.Source, Job: compare.Job{ID: xxhash.Sum64String(e.Source)}}
+		c.Logs[e.Source] = l
+	}
+	c.hear(l)
+	l.Ended = false
+	l.Source.SetApart(late, now)
+
+	if !e.Action.Ends() {
+		if a := l.Source.Record(c.model, e, &w.Clock); a != nil {
+			l.Job.Begin(e, a, w.Place)
+		}
+		return
+	}
+	hung := e.Reason == topics.LostRace && l.Source.Hung(c.model, e)
+	c.comparer.End(&l.Job, e, l.Source.Record(c.model, e, &w.Clock), w.Place, hung, c)
+}
+
+func (c *cluster) hear(l *log) {
+	if !l.Spoke {
+		l.Spoke, c.spoke = true, append(c.spoke, l)
+	}
+}
+
+func (c *cluster) end(l *log) {
+	c.hear(l)
+	l.Source.End()
+	l.Ended = true
+}
+
+// compare has each job that has spoken tell its nodes what it knows.
+func (c *cluster) compare() {
+	slices.SortFunc(c.spoke, func(a, b *log) int { return cmp.Compare(a.id, b.id) })
+	for _, l := range c.spoke {
+		c.comparer.Compare(&l.Job, &l.Source, l.Ended, c)
+		l.Spoke = false
+	}
+	clear(c.spoke)
+	c.spoke = c.spoke[:0]
+}
+
+// Wave passes a job's word on a wave to its node.
+func (c *cluster) Wave(wave *model.Wave) {
+	if w := c.Workers[wave.Host]; w != nil {
+		w.Evidence.Wave(wave)
+	}
+}
+
+// Outcome passes a job's word on an attempt's end to its node.
+func (c *cluster) Outcome(o model.Outcome) {
+	if w := c.Workers[o.Host]; w != nil {
+		w.Evidence.Failures.Outcome(o)
+	}
+}
+
+func (c *cluster) observe(d *topics.Description) {
+	if d.Signals == (topics.Signals{}) {
+		return
+	}
+	h := c.Samples[d.Host]
+	if h == nil {
+		h = &strain.Host{}
+		c.Samples[d.Host], c.groups.changed = h, true
+	}
+	h.Observe(seconds(d.Time), &d.Signals)
+}
+
+func (c *cluster) test(w *worker, v *topics.Verdict) {
+	n, strained := &w.Evidence, false
+	if w.samples != nil {
+		reading := strain.Reading{Now: c.Now, Load: w.Busy, Strained: n.Strained > 0, Suspect: n.Accused || w.Said.Faulty()}
+		strained = w.baseline.StandsOut(c.model, w.samples, reading)
+	}
+	n.Strain(strained, c.Now)
+	c.tester.Test(n, c.Now)
+	c.tester.Verdict(n, c.Now, v)
+	v.Host, v.Group, v.Fallback, v.Busy = w.host, w.group, w.fallback, w.Busy
+	v.Changed, w.Said = v.State != w.Said, v.State
+}

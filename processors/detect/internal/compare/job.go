@@ -1,0 +1,207 @@
+// Package compare sets a job's attempts against one another. It groups those
+// that ran side by side on a node into waves, and tells each node what its waves
+// would have taken a sound peer. It goes by the job's own clock alone, so a job
+// that reports late is simply judged late.
+package compare
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	"laggard/processors/detect/internal/model"
+	"laggard/processors/detect/internal/track"
+	"laggard/topics"
+)
+
+// forgetStage is how long an idle stage is kept, in seconds, in case it has more tasks.
+const forgetStage = 15 * 60
+
+// Comparer compares within any number of jobs.
+type Comparer struct {
+	Model *model.Model
+	// Notable is the least slowdown, as a log, that a node needs to hear of at once.
+	Notable    float64
+	Contention *Contention
+
+	slopes          slopes
+	round, searches uint64
+	// The rest is scratch space.
+	peers             []peer
+	timings, attempts []timing
+	items             []item
+	word              model.Wave
+}
+
+// Job is the stages of one source. Its zero value is ready for use.
+type Job struct {
+	ID     uint64   `cbor:"1,keyasint"` // from which its waves' ids count
+	Seq    uint64   `cbor:"2,keyasint"`
+	Stages []*stage `cbor:"3,keyasint,omitempty"`
+	Wins   []win    `cbor:"4,keyasint,omitempty"` // the latest
+	// Died holds when an executor last died on each host.
+	Died       map[string]float64 `cbor:"5,keyasint,omitempty"`
+	MapSeconds float64            `cbor:"6,keyasint,omitzero"`
+
+	byKey map[stageKey]*stage `cbor:"-"`
+}
+
+// Place is a node's place among the others.
+type Place struct {
+	Class  string `cbor:"1,keyasint"`          // nodes of one class are alike
+	Versus string `cbor:"2,keyasint,omitzero"` // another class to compare it with, if there is any
+}
+
+func (j *Job) stage(e *topics.TaskEvent, waited bool) *stage {
+	key := stageKey{e.Job, e.Stage, waited}
+	s := j.byKey[key]
+	if s == nil {
+		if j.byKey == nil {
+			j.byKey = map[stageKey]*stage{}
+		}
+		s = &stage{Key: key, Reduce: e.Reduce}
+		j.byKey[key], j.Stages = s, append(j.Stages, s)
+	}
+	s.Heard = max(s.Heard, track.Seconds(e))
+	return s
+}
+
+// Begin adds an attempt, whose clock an event has begun, to its wave.
+func (j *Job) Begin(e *topics.TaskEvent, a *track.Attempt, place Place) {
+	s := j.stage(e, e.Action == topics.Released)
+	l := s.lane(e.Host)
+	if l.latest == nil || !l.latest.takes(a.Since) {
+		c := s.class(place.Class)
+		if c == nil {
+			c = &class{Name: place.Class}
+			s.Classes = append(s.Classes, c)
+		}
+		j.Seq++
+		l.latest = &wave{Seq: j.Seq, Host: e.Host, Start: a.Since, Versus: place.Versus, lane: l, class: c}
+		c.Waves, s.open = append(c.Waves, l.latest), append(s.open, l.latest)
+	}
+	l.latest.Attempts = append(l.latest.Attempts, a)
+}
+
+// End enters an attempt's outcome. The attempt is nil if its clock never began.
+func (c *Comparer) End(j *Job, e *topics.TaskEvent, a *track.Attempt, place Place, hung bool, to model.Witness) {
+	if a != nil {
+		c.race(j, e, a, place.Class)
+	}
+	j.outcome(e, hung, to)
+}
+
+// Compare tells nodes of their waves that have ended, or are running long. If the
+// job is over, each word is the last.
+func (c *Comparer) Compare(j *Job, source *track.Source, over bool, to model.Witness) {
+	c.round++
+	c.slopes = c.Contention.slopes()
+	j.Stages = slices.DeleteFunc(j.Stages, func(s *stage) bool {
+		idle := source.Heard-s.Heard > forgetStage
+		for _, w := range s.open {
+			idle = c.settle(s, w) && idle
+		}
+		s.open = slices.DeleteFunc(s.open, func(w *wave) bool { return c.assess(j, s, w, source, over || idle, to) })
+		s.Failures.release(c.Model, s, over || idle, to)
+		s.trim(c.Model)
+		if idle {
+			delete(j.byKey, s.Key)
+		}
+		return idle
+	})
+}
+
+// settle notes a wave's end, and reports whether it has ended.
+func (c *Comparer) settle(s *stage, w *wave) bool {
+	if w.Ended {
+		return true
+	}
+	w.Ended = true
+	for _, a := range w.Attempts {
+		if w.Ended = w.Ended && ended(a); a.Status == track.Done && s.Usual == 0 {
+			s.Usual = max(a.Seconds(), shortest)
+		}
+	}
+	if !w.Ended {
+		return false
+	}
+	if w.Typical = c.median(w.Attempts); w.Typical.Exact {
+		if w.lane.Typical.Exact && !s.Key.Waited {
+			c.Contention.learn(&w.Typical, &w.lane.Typical)
+		}
+		w.lane.Typical = w.Typical
+	}
+	return true
+}
+
+// assess compares a wave if it is due, and reports whether that was the last word.
+func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last bool, to model.Witness) bool {
+	longest, end := w.survey()
+	if !w.Ended && !w.Told && (s.Usual == 0 || longest < s.Usual*(1+c.Notable)) {
+		return false
+	}
+	varies := s.spreadFor(c.Model, w.lane)
+	like := c.refer(w, w.class, end, varies.sd)
+	unlike := c.refer(w, s.class(w.Versus), end, varies.sd)
+	peers := &like
+	if like.hosts == 0 {
+		peers = &unlike
+	}
+	if peers.hosts > 0 {
+		if s.Usual = math.Exp(peers.time); !s.Reduce {
+			j.MapSeconds = s.Usual
+		}
+	}
+	c.word = model.Wave{ID: j.ID + w.Seq, Host: w.Host, MapSeconds: cmp.Or(j.MapSeconds, s.Usual)}
+	c.itemize(w, &unlike, &varies, source.Reuses)
+	c.word.Unlike = c.tally(w, &unlike, &varies, end)
+	c.itemize(w, &like, &varies, source.Reuses)
+	c.word.Like = c.tally(w, &like, &varies, end)
+	c.restep(s, w, &like, &varies)
+
+	// A wave that looks slow waits for the peers that began while it ran.
+	waited := source.Heard-end > (end-w.Start)/2
+	keepsUp := float64(c.word.Like.Seconds) < float64(c.word.Like.Work)*(1+c.Notable)
+	c.word.Final = last || (w.Ended && (!w.Typical.Known || (peers.hosts > 0 && (waited || (keepsUp && like.settled && w.Versus == "")))))
+	if telling := c.word.Like.Attempts+c.word.Unlike.Attempts > 0; telling || w.Told {
+		w.Told = telling
+		to.Wave(&c.word)
+	}
+	if c.word.Final {
+		w.Attempts, w.Before, w.Step, w.Versus = nil, pace{}, step{}, ""
+	}
+	return c.word.Final
+}
+
+// Relink rebuilds what is not stored, and returns the running attempts by their hosts.
+func (j *Job) Relink() iter.Seq2[string, *track.Attempt] {
+	j.byKey = map[stageKey]*stage{}
+	for _, s := range j.Stages {
+		j.byKey[s.Key] = s
+		for _, c := range s.Classes {
+			for _, w := range c.Waves {
+				if w.class, w.lane = c, s.lane(w.Host); w.lane.latest == nil || w.lane.latest.Seq < w.Seq {
+					w.lane.latest = w
+				}
+				if w.Attempts != nil {
+					s.open = append(s.open, w)
+				}
+			}
+		}
+		slices.SortFunc(s.open, func(a, b *wave) int { return cmp.Compare(a.Seq, b.Seq) })
+	}
+	return j.running
+}
+
+func (j *Job) running(yield func(string, *track.Attempt) bool) {
+	for _, s := range j.Stages {
+		for _, w := range s.open {
+			for _, a := range w.Attempts {
+				if !ended(a) && !yield(w.Host, a) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package judge
+
+import (
+	"math"
+
+	"laggard/processors/detect/internal/model"
+)
+
+// Node is the evidence on a worker, and what has been made of it. Its zero value
+// is ready for use.
+type Node struct {
+	Like       series  `cbor:"1,keyasint"`
+	Unlike     series  `cbor:"2,keyasint"`
+	MapSeconds float64 `cbor:"3,keyasint,omitzero"` // of its latest job
+	Dirty      bool    `cbor:"4,keyasint,omitzero"` // it has evidence that is not tested yet
+
+	// Figures are of the run in which it looks worst; while it is slow, of the last to convict it.
+	Figures Figures `cbor:"5,keyasint,omitzero"`
+	Accused bool    `cbor:"6,keyasint,omitzero"`
+	// Cleared is the span of the shortest run that shows it to keep up, or zero.
+	ClearedFrom float64 `cbor:"7,keyasint,omitzero"`
+	Cleared     float64 `cbor:"8,keyasint,omitzero"`
+	// Strained is when its samples began to stand out, or zero if they do not.
+	Strained float64 `cbor:"9,keyasint,omitzero"`
+
+	Spell    Spell    `cbor:"10,keyasint,omitzero"`
+	Failures Failures `cbor:"11,keyasint"`
+	Lost     bool     `cbor:"12,keyasint,omitzero"`
+}
+
+// Figures are what a test went by.
+type Figures struct {
+	Count     float64 `cbor:"1,keyasint,omitzero"`
+	Slowdown  float64 `cbor:"2,keyasint,omitzero"`
+	Score     float64 `cbor:"3,keyasint,omitzero"`
+	Threshold float64 `cbor:"4,keyasint,omitzero"`
+	Peers     int     `cbor:"5,keyasint,omitzero"`
+}
+
+// Wave takes a job's word on one of its waves.
+func (n *Node) Wave(w *model.Wave) {
+	n.Like.put(w.ID, &w.Like, w.Final)
+	n.Unlike.put(w.ID, &w.Unlike, w.Final)
+	n.MapSeconds, n.Dirty = w.MapSeconds, true
+}
+
+// Strain notes whether its samples stand out.
+func (n *Node) Strain(strained bool, now float64) {
+	if strained == (n.Strained > 0) {
+		return
+	}
+	if n.Strained, n.Dirty = 0, true; strained {
+		n.Strained = now
+	}
+}
+
+// Reclass forgets its standing ratio, when the class that it is against changes.
+func (n *Node) Reclass() { n.Unlike = series{} }
+
+// Disregard drops the waves that began before a time.
+func (n *Node) Disregard(before float64) {
+	n.Like.cut(before, false)
+	n.Unlike.cut(before, false)
+}
+
+// Test brings a node's state up to its evidence. Without new evidence nothing is
+// tested again, so idle time neither convicts a node nor clears it.
+func (j *Judge) Test(n *Node, now float64) {
+	j.testFailures(&n.Failures)
+	if !n.Dirty {
+		return
+	}
+	n.Dirty = false
+	if n.Spell.Slow {
+		j.testRecovery(n, now)
+	}
+	found := j.search(n)
+	switch {
+	case found.convicted:
+		n.Figures = n.figures(&found.worst)
+		n.convict(j.model, &found.worst, found.unlike, now)
+	case found.worst.tally.Attempts > 0 && !n.Spell.Held(now):
+		n.Figures = n.figures(&found.worst)
+	}
+	if found.worst.tally.Attempts > 0 {
+		n.Accused, n.ClearedFrom, n.Cleared = found.accused, found.cleared.Start, found.cleared.End
+	} else {
+		n.Accused = false
+	}
+	n.Like.compact(false)
+	n.Unlike.compact(!n.Spell.Slow)
+}
+
+// finding is what all of a node's runs come to.
+type finding struct {
+	worst              run
+	unlike             bool // the series that it is of
+	convicted, accused bool
+	cleared            model.Tally
+}
+
+func (j *Judge) search(n *Node) (f finding) {
+	rank := math.Inf(-1)
+	for _, s := range []*series{&n.Like, &n.Unlike} {
+		unlike := s == &n.Unlike
+		for r := range j.runs(s, unlike, n.Spell.Slow, j.strain(n, s)) {
+			convicts, accuses := j.convicts(r), j.accuses(r)
+			worse := r.score-r.threshold > rank
+			if (convicts && !f.convicted) || (convicts == f.convicted && ((accuses && !f.accused) || (accuses == f.accused && worse))) {
+				f.worst, f.unlike, f.convicted, f.accused, rank = *r, unlike, convicts, accuses, r.score-r.threshold
+			}
+			if f.cleared.Attempts == 0 && j.clears(r) {
+				f.cleared = r.tally
+			}
+		}
+	}
+	return f
+}
+
+// strain counts only as far as its waves have come since its samples began to stand out.
+func (j *Judge) strain(n *Node, s *series) int {
+	var lasted float64
+	for i := 0; i < len(s.Bins) && n.Strained > 0; i++ {
+		lasted = max(lasted, s.Bins[i].Tally.End-n.Strained)
+	}
+	return min(int(lasted/j.model.HiccupSeconds), mostStrain)
+}
+
+func (n *Node) figures(r *run) Figures {
+	return Figures{
+		Count: r.work / n.MapSeconds, Slowdown: r.seconds / r.work,
+		Score: r.score, Threshold: r.threshold, Peers: int(r.tally.Peers),
+	}
+}

@@ -1,0 +1,61 @@
+package judge
+
+import (
+	"math"
+
+	"laggard/processors/detect/internal/model"
+)
+
+// Spell is a node's present or last slowness.
+type Spell struct {
+	Slow   bool `cbor:"1,keyasint,omitzero"`
+	Unlike bool `cbor:"2,keyasint,omitzero"` // it showed most against another class
+	// Uneven is the variance of one attempt's excess in it, over the mean excess squared.
+	Uneven    float64 `cbor:"3,keyasint,omitzero"`
+	Recovered float64 `cbor:"4,keyasint,omitzero"`
+	Relapses  int     `cbor:"5,keyasint,omitzero"`
+	// Hold is how long a node that has relapsed must stay well before it is believed.
+	Hold float64 `cbor:"6,keyasint,omitzero"`
+}
+
+// Held reports whether its node counts as slow.
+func (s *Spell) Held(now float64) bool { return s.Slow || now < s.Recovered+s.Hold }
+
+func (n *Node) convict(m *model.Model, r *run, unlike bool, now float64) {
+	s := &n.Spell
+	s.Unlike, s.Uneven = unlike, max(float64(r.tally.Attempts)/r.long-1, 0)
+	if s.Slow {
+		return
+	}
+	if well := now - s.Recovered; s.Held(now) || (s.Recovered > 0 && well < m.Relapse) {
+		s.Relapses, s.Hold = s.Relapses+1, min(max(s.Hold, 2*well, m.Relapse/4), m.Relapse)
+	} else {
+		s.Relapses, s.Hold = 0, 0
+	}
+	s.Slow = true
+	n.Like.cut(r.tally.Start, false)
+	n.Unlike.cut(r.tally.Start, true)
+}
+
+// testRecovery looks for a run of latest waves in which a slow node keeps up, and
+// that its fault is unlikely to have given. A node that gets no work has not recovered.
+func (j *Judge) testRecovery(n *Node, now float64) {
+	s, fault := &n.Like, math.Log(n.Figures.Slowdown)
+	if n.Spell.Unlike && n.Unlike.Standing.Attempts > 0 {
+		s = &n.Unlike
+	}
+	needed := j.model.Recovery
+	if n.Strained > 0 {
+		needed *= 2
+	}
+	for r := range j.runs(s, s == &n.Unlike, true, j.strain(n, s)) {
+		// A fault that hits one task in six spares a few in a row quite often.
+		attempts := float64(r.tally.Attempts)
+		chance := square(fault) * (n.Spell.Uneven + 1/j.model.Recovery) / attempts
+		if r.behind < j.Notable() && (fault-max(r.behind, 0))/math.Sqrt(r.spread+chance) >= needed {
+			n.Spell.Slow, n.Spell.Recovered = false, now
+			n.Disregard(r.tally.Start)
+			return
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package model
+
+// Tally is what one or more waves say of a node. Tallies add up.
+type Tally struct {
+	Start float64 `cbor:"1,keyasint"`
+	End   float64 `cbor:"2,keyasint"`
+	// Duration is the waves' time on the clock, without the gaps between them.
+	Duration float32 `cbor:"3,keyasint"`
+	Waves    float32 `cbor:"4,keyasint"`
+	Attempts float32 `cbor:"5,keyasint"`
+
+	// Seconds is what the attempts took, and Work what they would have taken a peer.
+	Seconds float32 `cbor:"6,keyasint"`
+	Work    float32 `cbor:"7,keyasint"`
+	// Excused is the part of Seconds that an executor spent on itself.
+	Excused float32 `cbor:"8,keyasint,omitzero"`
+
+	// Variance is that of Seconds, going by how the stages' attempts vary.
+	Variance float32 `cbor:"9,keyasint"`
+	// PerFreedom sums each wave's variance over its degrees of freedom.
+	PerFreedom float32 `cbor:"10,keyasint"`
+	// Squares sums the square of each attempt's excess over a peer's time. Skew
+	// does so for the part that more data could explain.
+	Squares float32 `cbor:"11,keyasint"`
+	Skew    float32 `cbor:"12,keyasint,omitzero"`
+
+	Peers int32 `cbor:"13,keyasint"` // the most hosts that one wave was compared with
+}
+
+// Add adds another tally to t.
+func (t *Tally) Add(other *Tally) {
+	switch {
+	case other.Attempts == 0:
+		return
+	case t.Attempts == 0:
+		*t = *other
+		return
+	}
+	t.Start, t.End, t.Peers = min(t.Start, other.Start), max(t.End, other.End), max(t.Peers, other.Peers)
+	t.Duration = min(t.Duration+other.Duration, float32(t.End-t.Start))
+	t.Waves += other.Waves
+	t.Attempts += other.Attempts
+	t.Seconds += other.Seconds
+	t.Work += other.Work
+	t.Excused += other.Excused
+	t.Variance += other.Variance
+	t.PerFreedom += other.PerFreedom
+	t.Squares += other.Squares
+	t.Skew += other.Skew
+}
+
+// Wave is a job's word on the attempts of one stage that ran side by side on a
+// node. It replaces any earlier word with the same ID.
+type Wave struct {
+	ID    uint64
+	Host  string
+	Final bool
+	// Like compares them with the node's own class, and Unlike with another.
+	// Either is empty if there was nothing to compare with.
+	Like, Unlike Tally
+	// MapSeconds is a typical map of the job: the unit of a logical count.
+	MapSeconds float64
+}
+
+// Outcome is a job's word on an attempt's end that was its node's doing.
+type Outcome struct {
+	Host   string
+	Failed bool
+	// Chance is how often the stage's attempts fail on other nodes.
+	Chance float64
+}
+
+// Witness takes the evidence that jobs give.
+type Witness interface {
+	Wave(w *Wave)
+	Outcome(o Outcome)
+}

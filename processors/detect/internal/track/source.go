@@ -1,0 +1,191 @@
+package track
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"laggard/processors/detect/internal/model"
+	"laggard/topics"
+)
+
+// Source tracks the attempts of one log. Its zero value is ready for use.
+type Source struct {
+	// Heard is the time of its last event. Its attempts age only up to here.
+	Heard float64 `cbor:"1,keyasint"`
+	// Longest is the longest time that an attempt of it has taken to succeed.
+	Longest float64 `cbor:"2,keyasint,omitzero"`
+	// Apart is set while it is behind the other sources, or may be dead. Its
+	// attempts are then on Clocks of its own, by host.
+	Apart  bool              `cbor:"3,keyasint,omitzero"`
+	Clocks map[string]*Clock `cbor:"4,keyasint,omitempty"`
+
+	// Executors are those that have lately finished an attempt, by a hash of the name.
+	Executors map[uint64]Executor `cbor:"5,keyasint,omitempty"`
+	// Reuses is set once an executor has run a second attempt.
+	Reuses bool    `cbor:"6,keyasint,omitzero"`
+	Swept  float64 `cbor:"7,keyasint,omitzero"` // when Executors was last rid of idle ones
+
+	running map[string]*Attempt `cbor:"-"`
+	key     []byte              `cbor:"-"`
+}
+
+// Executor is what the last attempt to finish on one left behind.
+type Executor struct {
+	Finished float64 `cbor:"1,keyasint"`
+	GC       float32 `cbor:"2,keyasint,omitzero"`
+}
+
+// Seconds is the rules' form of a time: they compare millions, and store them.
+func Seconds(e *topics.TaskEvent) float64 { return float64(e.Time.UnixMilli()) / 1000 }
+
+// Record enters an event of an attempt on the node with the given clock. If that
+// began the attempt's time or ended it, it returns the attempt.
+func (s *Source) Record(m *model.Model, e *topics.TaskEvent, node *Clock) *Attempt {
+	now := Seconds(e)
+	s.Heard = max(s.Heard, now)
+	a := s.find(e)
+	switch {
+	case a == nil && e.Action == topics.Started && e.Waits:
+		clock := s.clock(e.Host, node)
+		clock.wind(now)
+		clock.Fetching = append(clock.Fetching, now+m.FetchStart)
+		clock.count()
+	case a == nil && (e.Action == topics.Started || e.Action == topics.Released):
+		return s.begin(e, node, now)
+	case a != nil && e.Action == topics.Progress:
+		a.report(now)
+	case a != nil && e.Action.Ends():
+		s.end(m, e, a, now)
+		return a
+	}
+	return nil
+}
+
+// Runs reports whether an event is of an attempt whose time is running.
+func (s *Source) Runs(e *topics.TaskEvent) bool { return s.find(e) != nil }
+
+// Hung reports whether an event's attempt used to report progress, and has long stopped.
+func (s *Source) Hung(m *model.Model, e *topics.TaskEvent) bool {
+	a, now := s.find(e), Seconds(e)
+	return a != nil && a.vouched(now) < now-a.Since && now-a.Since-float64(a.Reported) > m.Silence
+}
+
+func (s *Source) find(e *topics.TaskEvent) *Attempt {
+	s.key = append(append(append(s.key[:0], e.Job...), '/'), e.Attempt...)
+	return s.running[string(s.key)]
+}
+
+func (s *Source) begin(e *topics.TaskEvent, node *Clock, now float64) *Attempt {
+	a := &Attempt{Key: string(s.key), Since: now, Input: float32(e.InputBytes)}
+	if n, err := strconv.ParseInt(e.Task[len(strings.TrimRight(e.Task, "0123456789")):], 10, 31); err == nil {
+		a.Index = int32(n) + 1
+	}
+	if e.Action == topics.Released && !e.Start.IsZero() {
+		a.Waited = float32(max(e.Time.Sub(e.Start).Seconds(), 0))
+	}
+	if e.Executor != "" {
+		last, warm := s.Executors[xxhash.Sum64String(e.Executor)]
+		a.Cold, a.GC, s.Reuses = !warm, last.GC, s.Reuses || warm
+	}
+	clock := s.clock(e.Host, node)
+	clock.wind(now)
+	s.Adopt(a, e.Host, node)
+	clock.count()
+	a.ShareAt, a.Slots = clock.Share, int32(max(clock.Slots, node.Slots))
+	return a
+}
+
+// Adopt takes up a running attempt that was stored.
+func (s *Source) Adopt(a *Attempt, host string, node *Clock) {
+	if s.running == nil {
+		s.running = map[string]*Attempt{}
+	}
+	a.host, a.source, a.node, a.clock = host, s, node, s.clock(host, node)
+	a.clock.working++
+	s.running[a.Key] = a
+}
+
+func (s *Source) clock(host string, node *Clock) *Clock {
+	if !s.Apart {
+		return node
+	}
+	if s.Clocks == nil {
+		s.Clocks = map[string]*Clock{}
+	}
+	if s.Clocks[host] == nil {
+		s.Clocks[host] = &Clock{Time: s.Heard}
+	}
+	return s.Clocks[host]
+}
+
+func (s *Source) end(m *model.Model, e *topics.TaskEvent, a *Attempt, now float64) {
+	a.Input, a.Slots = max(a.Input, float32(e.InputBytes)), max(a.Slots, int32(a.clock.Slots))
+	switch {
+	case e.Action == topics.Succeeded:
+		a.stop(Done, now-a.Since)
+		a.CPU, s.Longest = float32(e.CPUTime.Seconds()), max(s.Longest, now-a.Since)
+	case e.Action == topics.Failed || e.Reason == topics.OnLost || e.Reason == topics.OverMemory || e.Reason == topics.ExecutorLost:
+		a.stop(Void, 0)
+	default:
+		a.stop(Cut, a.vouched(now))
+	}
+	if whole := a.Took + a.Waited; whole > 0 && (a.Status == Done || e.GCTime > 0) {
+		a.GC = min(float32(e.GCTime.Seconds())/whole, 1)
+	}
+	if a.Status != Done || e.Executor == "" {
+		return
+	}
+	if s.Executors == nil {
+		s.Executors = map[uint64]Executor{}
+	}
+	s.Executors[xxhash.Sum64String(e.Executor)] = Executor{now, a.GC}
+	// MapReduce starts a container for each attempt, and they would pile up.
+	if now-s.Swept > m.WarmUp {
+		s.Swept = now
+		maps.DeleteFunc(s.Executors, func(_ uint64, x Executor) bool {
+			return !s.Reuses && now-x.Finished > m.WarmUp || now-x.Finished > m.Fresh
+		})
+	}
+}
+
+// Overdue reports whether it has been silent for so long that it may be dead.
+func (s *Source) Overdue(m *model.Model, now float64) bool {
+	return now-s.Heard > max(m.Silence, 2*s.Longest)
+}
+
+// SetApart takes its attempts off their nodes' clocks, or puts them back. A dead
+// AM's attempts would excuse their nodes for ever, and a late event cannot wind
+// a clock back.
+func (s *Source) SetApart(apart bool, now float64) {
+	if s.Apart == apart {
+		return
+	}
+	s.Apart = apart
+	for _, a := range s.attempts() {
+		a.move(s.clock(a.host, a.node), min(now, s.Heard))
+	}
+	if !apart {
+		s.Clocks = nil
+	}
+}
+
+// End stops its attempts at the last time that it spoke.
+func (s *Source) End() {
+	for _, a := range s.attempts() {
+		a.stop(Cut, a.Seconds())
+	}
+	s.Clocks, s.Executors = nil, nil
+}
+
+// attempts returns the running ones in a fixed order, since each moves a clock.
+func (s *Source) attempts() []*Attempt {
+	var all []*Attempt
+	for _, key := range slices.Sorted(maps.Keys(s.running)) {
+		all = append(all, s.running[key])
+	}
+	return all
+}
