@@ -45,7 +45,7 @@ func (c *cluster) upgrade(snap *Snapshot, minSlowdown float64) {
 // evidence is what is held of a node whose attempts began at the given times.
 func (old *node) evidence(began []float64, minSlowdown float64) judge.Node {
 	t := old.Test
-	n := judge.Node{Lost: old.Lost, Figures: judge.Figures{Count: t.Count, Slowdown: t.Slowdown, Score: t.Score, Threshold: t.Threshold}}
+	n := judge.Node{Lost: old.Lost, Figures: judge.Figures{Count: t.Count, Expected: t.Count * t.Slowdown, Slowdown: t.Slowdown, Score: t.Score, Threshold: t.Threshold}}
 	since := old.Recovered
 	if old.Slow {
 		n.Spell.Slow, n.Figures.Slowdown = true, max(t.Slowdown, minSlowdown)

@@ -20,7 +20,7 @@ type slowdown struct {
 func (s *slowdown) add(v *topics.Verdict) float64 {
 	switch {
 	case v.Slowdown <= 1 || s.Factor > 0 && v.Score <= v.Threshold:
-	case s.Factor == 0, v.Score >= s.Score && v.Slowdown > s.Factor*notableChange, v.Score > s.Score && v.Slowdown*notableChange < s.Factor:
+	case s.Factor == 0, v.Slowdown > s.Factor*notableChange, v.Score > s.Score && v.Slowdown*notableChange < s.Factor:
 		*s = slowdown{v.Slowdown, 1, v.Score}
 	case !s.eased(v):
 		s.Verdicts++

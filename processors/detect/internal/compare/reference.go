@@ -17,6 +17,8 @@ type reference struct {
 
 	// These are means over the peers that are no slower, or zero if they do not tell.
 	startUp, cpu, gc float64
+	sized            bool    // those tell the size of their input
+	warmUp           float64 // the most seconds that a new executor may have added
 }
 
 // peer is another node's wave, set in the place of the one under test.
@@ -60,6 +62,7 @@ func (c *Comparer) refer(w *wave, among *class, end, spread float64) reference {
 	}
 	r.hosts = c.choose(math.Inf(-1), math.Inf(1))
 	c.describe(&r)
+	r.warmUp = c.warmUp(r.time)
 	return r
 }
 
@@ -133,7 +136,7 @@ func (c *Comparer) describe(r *reference) {
 		if !p.Exact || p.time > r.time+c.Model.Luck {
 			continue
 		}
-		all, r.gc = all+1, r.gc+float64(p.GC)
+		all, r.gc, r.sized = all+1, r.gc+float64(p.GC), r.sized || p.Input > 0
 		if p.StartUp > 0 { // reports come on a timer, so an emptier node need not send its first sooner
 			started, r.startUp = started+1, r.startUp+float64(p.StartUp)*math.Exp(max(p.scale, 0))
 		}
@@ -142,4 +145,18 @@ func (c *Comparer) describe(r *reference) {
 		}
 	}
 	r.gc, r.startUp, r.cpu = r.gc/max(all, 1), r.startUp/max(started, 1), r.cpu/max(counted, 1)
+}
+
+// warmUp returns the most that a new executor cost any peer, if a few had one.
+func (c *Comparer) warmUp(reference float64) float64 {
+	cold, slowest := 0, reference
+	for i := range c.peers {
+		if p := &c.peers[i]; p.Cold {
+			cold, slowest = cold+1, max(slowest, p.time)
+		}
+	}
+	if cold < 2 {
+		return c.Model.WarmUp
+	}
+	return min(math.Exp(slowest)-math.Exp(reference), c.Model.WarmUp)
 }

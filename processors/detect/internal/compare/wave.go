@@ -48,6 +48,7 @@ type typical struct {
 	StartUp float32 `cbor:"8,keyasint,omitzero"`
 	CPU     float32 `cbor:"9,keyasint,omitzero"`
 	GC      float32 `cbor:"10,keyasint,omitzero"`
+	Cold    bool    `cbor:"11,keyasint,omitzero"`
 }
 
 // takes reports whether an attempt that begins now is still side by side with
@@ -92,7 +93,7 @@ func (c *Comparer) median(attempts []*track.Attempt) typical {
 	low, high := newCurve(c.attempts).quantile(0.5)
 	a, b := attempts[low.index], attempts[high.index]
 	t := typical{
-		Known: true, Exact: high.exact,
+		Known: true, Exact: high.exact, Cold: a.Cold && b.Cold,
 		Time:        logMean(max(a.Seconds(), shortest), max(b.Seconds(), shortest)),
 		Concurrency: logMean(a.Concurrency(), b.Concurrency()),
 		Slots:       float32(math.Log(float64(max(a.Slots, b.Slots, 1)))),

@@ -61,7 +61,7 @@ func (c *Comparer) work(a *track.Attempt, own *typical, typical float64) float64
 func (c *Comparer) excuse(it *item, r *reference, reuses bool) float64 {
 	excused := max(float64(it.GC)*it.seconds-r.gc*(1-float64(it.GC))*it.seconds/max(1-r.gc, shortest), 0)
 	if it.Cold && reuses {
-		excused += c.Model.WarmUp
+		excused += r.warmUp
 	}
 	return excused
 }
@@ -89,7 +89,8 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 	if len(c.items) == 0 {
 		return model.Tally{}
 	}
-	var seconds, work, excused, long, doubted, squares float64
+	var seconds, work, excused, long, doubted, unsized, squares float64
+	var unfinishedSeconds, unfinishedWork float64
 	var related, unrelated float64 // the doubted excess of the neighbouring tasks in hand, and the squares of those before
 	for i := range c.items {
 		it := &c.items[i]
@@ -101,10 +102,17 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		if excess > 0 {
 			long, doubted, related = long+excess, doubted+excess-it.proven, related+excess-it.proven
 		}
+		if it.Status != track.Done {
+			unfinishedSeconds, unfinishedWork = unfinishedSeconds+it.seconds, unfinishedWork+it.work
+		}
+		if it.Status == track.Running && it.Input == 0 && r.sized {
+			unsized += excess - it.proven
+		}
 	}
 	attempts, sd := float64(len(c.items)), v.sd
 	if sd *= math.Sqrt(max(v.attempts/attempts, 1)); long > 0 {
-		sd = c.Model.Luck + (sd-c.Model.Luck)*doubted/long
+		// The stage's spread is at equal input, and most logs tell an attempt's only at its end.
+		sd = c.Model.Luck + ((sd-c.Model.Luck)*doubted+max(c.Model.FirstSpread-sd, 0)*unsized)/long
 	}
 	variance := square(sd*(seconds-excused)) * (1 + 1/float64(r.waves)) // the reference has an error too
 	skew := max(
@@ -115,6 +123,7 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		Start: w.Start, End: end, Duration: float32(end - w.Start), Waves: 1, Attempts: float32(attempts), Peers: int32(r.hosts),
 		Seconds: float32(seconds), Work: float32(work), Excused: float32(excused), Squares: float32(squares), Skew: float32(skew),
 		Variance: float32(variance), PerFreedom: float32(variance / (v.waves + c.Model.SpreadWaves)),
+		UnfinishedSeconds: float32(unfinishedSeconds), UnfinishedWork: float32(unfinishedWork),
 	}
 }
 

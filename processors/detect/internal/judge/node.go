@@ -35,6 +35,7 @@ type Figures struct {
 	Score     float64 `cbor:"3,keyasint,omitzero"`
 	Threshold float64 `cbor:"4,keyasint,omitzero"`
 	Peers     int     `cbor:"5,keyasint,omitzero"`
+	Expected  float64 `cbor:"6,keyasint,omitzero"`
 }
 
 // Wave takes a job's word on one of its waves.
@@ -78,6 +79,7 @@ func (j *Judge) Test(n *Node, now float64) {
 	switch {
 	case found.convicted:
 		n.Figures = n.figures(&found.worst)
+		n.Figures.Slowdown = max(n.Figures.Slowdown, math.Exp(found.slowdown))
 		n.convict(j.model, &found.worst, found.unlike, now)
 	case found.worst.tally.Attempts > 0 && !n.Spell.Held(now):
 		n.Figures = n.figures(&found.worst)
@@ -97,10 +99,13 @@ type finding struct {
 	unlike             bool // the series that it is of
 	convicted, accused bool
 	cleared            model.Tally
+	// slowdown is that of the run that is most surely far behind, as a log. The
+	// worst run is often longer, with waves from before the fault.
+	slowdown float64
 }
 
 func (j *Judge) search(n *Node) (f finding) {
-	rank := math.Inf(-1)
+	rank, surest := math.Inf(-1), math.Inf(-1)
 	for _, s := range []*series{&n.Like, &n.Unlike} {
 		unlike := s == &n.Unlike
 		for r := range j.runs(s, unlike, n.Spell.Slow, j.strain(n, s)) {
@@ -108,6 +113,9 @@ func (j *Judge) search(n *Node) (f finding) {
 			worse := r.score-r.threshold > rank
 			if (convicts && !f.convicted) || (convicts == f.convicted && ((accuses && !f.accused) || (accuses == f.accused && worse))) {
 				f.worst, f.unlike, f.convicted, f.accused, rank = *r, unlike, convicts, accuses, r.score-r.threshold
+			}
+			if sure := r.slowdown - 2*math.Sqrt(r.spread+r.hiccup); sure > surest && r.long > 0 {
+				f.slowdown, surest = r.slowdown, sure
 			}
 			if f.cleared.Attempts == 0 && j.clears(r) {
 				f.cleared = r.tally
@@ -128,7 +136,7 @@ func (j *Judge) strain(n *Node, s *series) int {
 
 func (n *Node) figures(r *run) Figures {
 	return Figures{
-		Count: r.work / n.MapSeconds, Slowdown: r.seconds / r.work,
+		Count: r.work / n.MapSeconds, Expected: r.seconds / n.MapSeconds, Slowdown: r.seconds / r.work,
 		Score: r.score, Threshold: r.threshold, Peers: int(r.tally.Peers),
 	}
 }

@@ -72,12 +72,8 @@ func (s *series) retire(n int, sound bool) {
 	for i := 0; i < n && sound; i++ {
 		s.Standing.Add(&s.Bins[i].Tally)
 	}
-	if t := &s.Standing; t.Duration > day { // hardware ages, and jobs change
-		*t = model.Tally{
-			Start: t.Start, End: t.End, Duration: t.Duration / 2, Waves: t.Waves / 2, Attempts: t.Attempts / 2,
-			Seconds: t.Seconds / 2, Work: t.Work / 2, Excused: t.Excused / 2,
-			Variance: t.Variance / 2, PerFreedom: t.PerFreedom / 2, Squares: t.Squares / 2, Skew: t.Skew / 2,
-		}
+	if s.Standing.Duration > day { // hardware ages, and jobs change
+		s.Standing.Halve()
 	}
 	s.Bins = slices.Delete(s.Bins, 0, n)
 }

@@ -50,9 +50,8 @@ func (j *Judge) testRecovery(n *Node, now float64) {
 	}
 	for r := range j.runs(s, s == &n.Unlike, true, j.strain(n, s)) {
 		// A fault that hits one task in six spares a few in a row quite often.
-		attempts := float64(r.tally.Attempts)
-		chance := square(fault) * (n.Spell.Uneven + 1/j.model.Recovery) / attempts
-		if r.behind < j.Notable() && (fault-max(r.behind, 0))/math.Sqrt(r.spread+chance) >= needed {
+		chance := square(fault) * (n.Spell.Uneven + 1/j.model.Recovery) / float64(r.tally.Attempts)
+		if r.slowdown < j.Notable() && (fault-max(r.slowdown, 0))/math.Sqrt((r.spread+chance)/r.tally.Finished()) >= needed {
 			n.Spell.Slow, n.Spell.Recovered = false, now
 			n.Disregard(r.tally.Start)
 			return

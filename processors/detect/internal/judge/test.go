@@ -63,6 +63,8 @@ type estimate struct {
 	spread, skew, hiccup, perFreedom float64
 	// long is the number of equally long attempts that its excess amounts to.
 	long float64
+	// slowdown is the log of [model.Tally.Slowdown].
+	slowdown float64
 }
 
 func (j *Judge) estimate(t *model.Tally, strain int) estimate {
@@ -70,7 +72,7 @@ func (j *Judge) estimate(t *model.Tally, strain int) estimate {
 	if strain < 2 { // otherwise the node may be why its executor struggles
 		e.seconds -= float64(t.Excused)
 	}
-	e.behind = math.Log(e.seconds / e.work)
+	e.behind, e.slowdown = math.Log(e.seconds/e.work), math.Log(t.Slowdown())
 	e.spread, e.perFreedom = float64(t.Variance)/square(e.seconds), float64(t.PerFreedom)/square(e.seconds)
 	e.hiccup = square(m.Hiccup) * m.HiccupSeconds / (m.HiccupSeconds + float64(t.Duration))
 	if excess := e.seconds - e.work; excess > 0 {
@@ -129,6 +131,7 @@ func (j *Judge) runs(s *series, unlike, slow bool, strain int) iter.Seq[*run] {
 func (e *estimate) rebase(standing *estimate) {
 	e.work *= math.Exp(standing.behind)
 	e.behind -= standing.behind
+	e.slowdown -= standing.behind
 	e.spread += standing.spread
 	e.perFreedom += standing.perFreedom
 }
@@ -145,8 +148,9 @@ func (j *Judge) accuses(r *run) bool {
 }
 
 // clears reports whether a run rules out a slowdown well past the least that is a fault.
+// An excuse or an unfinished attempt rules out nothing.
 func (j *Judge) clears(r *run) bool {
-	return r.behind+2*math.Sqrt(r.spread) < j.least*4/3
+	return r.slowdown+2*math.Sqrt(r.spread/r.tally.Finished()) < j.least*4/3
 }
 
 func square(x float64) float64 { return x * x }

@@ -8,7 +8,7 @@ const (
 	whyMild     = "is behind its peers, but by less than counts as a fault"
 	whyFailed   = "has failed its latest attempts, but not yet more than chance allows"
 	whyStrained = "has samples that stand out, and no attempt since shows that it keeps up"
-	whyStale    = "has had no attempt to compare for over an hour"
+	whyStale    = "has had no recent attempt to compare"
 	whyNone     = "has had no attempt that other nodes' could be compared with"
 	whyThin     = "has had too few attempts, for how much they vary"
 )
@@ -16,7 +16,7 @@ const (
 // Verdict fills in what a node's evidence says at a time.
 func (j *Judge) Verdict(n *Node, now float64, v *topics.Verdict) {
 	f := &n.Figures
-	v.Count, v.Expected, v.Slowdown = f.Count, f.Count*f.Slowdown, f.Slowdown
+	v.Count, v.Expected, v.Slowdown = f.Count, f.Expected, f.Slowdown
 	v.Score, v.Threshold, v.Peers, v.Failures = f.Score, f.Threshold, f.Peers, len(n.Failures.Latest)
 	if n.Spell.Held(now) {
 		v.Relapses = n.Spell.Relapses

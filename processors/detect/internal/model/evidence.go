@@ -19,12 +19,16 @@ type Tally struct {
 	Variance float32 `cbor:"9,keyasint"`
 	// PerFreedom sums each wave's variance over its degrees of freedom.
 	PerFreedom float32 `cbor:"10,keyasint"`
-	// Squares sums the square of each attempt's excess over a peer's time. Skew
-	// does so for the part that more data could explain.
+	// Squares sums the square of each attempt's excess over a peer's time. Skew is
+	// the variance of Seconds if the long attempts only had more data.
 	Squares float32 `cbor:"11,keyasint"`
 	Skew    float32 `cbor:"12,keyasint,omitzero"`
 
 	Peers int32 `cbor:"13,keyasint"` // the most hosts that one wave was compared with
+
+	// These are the parts of Seconds and Work in attempts that have not finished.
+	UnfinishedSeconds float32 `cbor:"14,keyasint,omitzero"`
+	UnfinishedWork    float32 `cbor:"15,keyasint,omitzero"`
 }
 
 // Add adds another tally to t.
@@ -47,6 +51,32 @@ func (t *Tally) Add(other *Tally) {
 	t.PerFreedom += other.PerFreedom
 	t.Squares += other.Squares
 	t.Skew += other.Skew
+	t.UnfinishedSeconds += other.UnfinishedSeconds
+	t.UnfinishedWork += other.UnfinishedWork
+}
+
+// Halve makes it count for half as much.
+func (t *Tally) Halve() {
+	for _, sum := range []*float32{
+		&t.Duration, &t.Waves, &t.Attempts, &t.Seconds, &t.Work, &t.Excused,
+		&t.Variance, &t.PerFreedom, &t.Squares, &t.Skew, &t.UnfinishedSeconds, &t.UnfinishedWork,
+	} {
+		*sum /= 2
+	}
+}
+
+// Finished returns the share of its work that is in finished attempts.
+func (t *Tally) Finished() float64 { return max(1-float64(t.UnfinishedWork/t.Work), 0) }
+
+// Slowdown returns its time over a peer's, with no excuses. An unfinished attempt
+// gives only a lower bound, so it counts only if it raises that.
+func (t *Tally) Slowdown() float64 {
+	const rounding = 1e-3
+	all := float64(t.Seconds / t.Work)
+	if t.Finished() < rounding {
+		return all
+	}
+	return max(all, float64((t.Seconds-t.UnfinishedSeconds)/(t.Work-t.UnfinishedWork)))
 }
 
 // Wave is a job's word on the attempts of one stage that ran side by side on a
