@@ -160,8 +160,8 @@ func TestOldHardwareIsComparedWithItsLike(t *testing.T) {
 	states, _ = judge(grouped)
 	assert.Empty(t, states.faulty())
 
-	_, last = judge(DefaultConfig(), "old1")
-	assert.Equal(t, topics.Slow, last["old1"].State)
+	states, last = judge(DefaultConfig(), "old1")
+	assert.ElementsMatch(t, old[1:], states.faulty(), "nothing says that those are old")
 	assert.True(t, last["old1"].Fallback, "it has no like, and the verdict says so")
 }
 

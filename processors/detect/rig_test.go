@@ -26,7 +26,8 @@ type story struct {
 
 func newStory() *story { return &story{dice: rand.New(rand.NewPCG(1, 2))} }
 
-// try is one attempt. Its zero value is a map that succeeds and reports nothing.
+// try is one attempt. Its zero value is a map that succeeds and reports nothing,
+// and whose task has no neighbour.
 type try struct {
 	task          string
 	reduce, waits bool
@@ -39,7 +40,7 @@ type try struct {
 func (s *story) run(host string, from, length float64, t try) {
 	s.tasks++
 	e := topics.TaskEvent{
-		Source: "am", Job: "job", Stage: "map", Task: cmp.Or(t.task, fmt.Sprint(s.tasks)), Attempt: fmt.Sprint(s.tasks),
+		Source: "am", Job: "job", Stage: "map", Task: cmp.Or(t.task, fmt.Sprint(2*s.tasks)), Attempt: fmt.Sprint(s.tasks),
 		Host: host, Start: at(from), Reduce: t.reduce, Waits: t.waits, InputBytes: t.bytes,
 	}
 	if t.reduce {

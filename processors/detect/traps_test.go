@@ -39,8 +39,8 @@ func TestFirstMapsThatAreAllBigBlameNobodyOnAWideNode(t *testing.T) {
 	for range 4 {
 		s.busy(0, 300, 30, try{startUp: 9}, sound...)
 	}
-	for range 8 {
-		s.run("x", 0, 120, try{startUp: 9})
+	for i := range 8 {
+		s.run("x", 0, 120, try{task: fmt.Sprint("m_", i), startUp: 9})
 	}
 	states, _ := s.judge(New(DefaultConfig()))
 	assert.Empty(t, states.faulty())

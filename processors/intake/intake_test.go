@@ -50,7 +50,7 @@ func TestDiagnosisHasASampleBeforeDetectionHearsOfIt(t *testing.T) {
 	require.NoError(t, r.handle(t.Context(), fetch(samples, 2, r.arriving(1, sample))))
 	assert.Equal(t, []string{cluster.Diagnosis(), cluster.Detection()}, r.order)
 	assert.Equal(t, []topics.Sample{sample}, r.batches(cluster.Diagnosis())[0].Load.Samples)
-	assert.Equal(t, []topics.Description{{Host: "w1", Hardware: sample.Hardware}}, r.batches(cluster.Detection())[0].Load.Hardware)
+	assert.Equal(t, []topics.Description{{Host: "w1", Hardware: sample.Hardware, Time: sample.Time}}, r.batches(cluster.Detection())[0].Load.Hardware)
 }
 
 func TestGarbageAndTheFutureAreSetAsideAndStopNothing(t *testing.T) {

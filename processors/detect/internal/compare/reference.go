@@ -74,8 +74,8 @@ func (c *Comparer) gather(w *wave, waves []*wave, from, step int, reach float64)
 		if found >= c.Model.NearPeers && math.Abs(other.Start-w.Start) > reach {
 			return
 		}
-		if other.lane != w.lane && c.typicalOf(other).Known {
-			p := peer{typical: c.typicalOf(other), lane: other.lane, later: other.Start - w.Start}
+		if t := c.typicalOf(other); other.lane != w.lane && t.Known && !t.Beaten {
+			p := peer{typical: t, lane: other.lane, later: other.Start - w.Start}
 			c.adjust(&p, own)
 			c.peers, found = append(c.peers, p), found+1
 		}

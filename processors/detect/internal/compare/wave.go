@@ -49,6 +49,8 @@ type typical struct {
 	CPU     float32 `cbor:"9,keyasint,omitzero"`
 	GC      float32 `cbor:"10,keyasint,omitzero"`
 	Cold    bool    `cbor:"11,keyasint,omitzero"`
+	// Beaten is set if another node did that very task much sooner, so that it is no example.
+	Beaten bool `cbor:"12,keyasint,omitzero"`
 }
 
 // takes reports whether an attempt that begins now is still side by side with
@@ -93,7 +95,7 @@ func (c *Comparer) median(attempts []*track.Attempt) typical {
 	low, high := newCurve(c.attempts).quantile(0.5)
 	a, b := attempts[low.index], attempts[high.index]
 	t := typical{
-		Known: true, Exact: high.exact, Cold: a.Cold && b.Cold,
+		Known: true, Exact: high.exact, Cold: a.Cold && b.Cold, Beaten: b.Beaten > 0 && math.Log(float64(b.Took/b.Beaten)) > 2*c.Notable,
 		Time:        logMean(max(a.Seconds(), shortest), max(b.Seconds(), shortest)),
 		Concurrency: logMean(a.Concurrency(), b.Concurrency()),
 		Slots:       float32(math.Log(float64(max(a.Slots, b.Slots, 1)))),

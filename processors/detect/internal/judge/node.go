@@ -77,6 +77,7 @@ func (j *Judge) Test(n *Node, now float64) {
 	}
 	found := j.search(n)
 	switch {
+	case found.convicted && n.Spell.Slow && found.easing: // sound waves would only dilute what is known of its fault
 	case found.convicted:
 		n.Figures = n.figures(&found.worst)
 		n.Figures.Slowdown = max(n.Figures.Slowdown, math.Exp(found.slowdown))
@@ -98,6 +99,7 @@ type finding struct {
 	worst              run
 	unlike             bool // the series that it is of
 	convicted, accused bool
+	easing             bool // its latest wave keeps up
 	cleared            model.Tally
 	// slowdown is that of the run that is most surely far behind, as a log. The
 	// worst run is often longer, with waves from before the fault.
@@ -107,9 +109,12 @@ type finding struct {
 func (j *Judge) search(n *Node) (f finding) {
 	rank, surest := math.Inf(-1), math.Inf(-1)
 	for _, s := range []*series{&n.Like, &n.Unlike} {
-		unlike := s == &n.Unlike
+		unlike, latest := s == &n.Unlike, true
 		for r := range j.runs(s, unlike, n.Spell.Slow, j.strain(n, s)) {
 			convicts, accuses := j.convicts(r), j.accuses(r)
+			if latest && unlike == n.Spell.Unlike {
+				f.easing, latest = r.slowdown < j.Notable(), false
+			}
 			worse := r.score-r.threshold > rank
 			if (convicts && !f.convicted) || (convicts == f.convicted && ((accuses && !f.accused) || (accuses == f.accused && worse))) {
 				f.worst, f.unlike, f.convicted, f.accused, rank = *r, unlike, convicts, accuses, r.score-r.threshold
