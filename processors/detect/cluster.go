@@ -33,7 +33,7 @@ type cluster struct {
 
 func newCluster(m *model.Model, minSlowdown float64, groups *groups) *cluster {
 	c := &cluster{model: m, groups: groups, tester: judge.New(m, minSlowdown)}
-	c.comparer = compare.Comparer{Model: m, Notable: c.tester.Notable(), Contention: &c.Contention}
+	c.comparer = compare.Comparer{Model: m, Notable: c.tester.Notable(), Contention: &c.Contention, Outliers: &c.Outliers}
 	c.Workers, c.Logs, c.Samples, c.Baselines = map[string]*worker{}, map[string]*log{}, map[string]*strain.Host{}, map[string]*strain.Baseline{}
 	return c
 }
@@ -162,6 +162,7 @@ func (c *cluster) test(w *worker, v *topics.Verdict) {
 		strained = w.baseline.StandsOut(c.model, w.samples, reading)
 	}
 	n.Strain(strained, c.Now)
+	n.Sampled = w.samples != nil && w.samples.Fresh(c.Now)
 	c.tester.Test(n, c.Now)
 	c.tester.Verdict(n, c.Now, v)
 	v.Host, v.Group, v.Fallback, v.Busy = w.host, w.group, w.fallback, w.Busy

@@ -40,7 +40,9 @@ func TestWhoIsBlamed(t *testing.T) {
 		}, nil},
 		"not reduces that wait": {func(s *story) { s.busy(0, 900, 400, try{reduce: true, waits: true}, "x") }, nil},
 		"not a file of big blocks, which start promptly": {func(s *story) {
-			s.busy(0, 200, 100, try{startUp: 9}, "x")
+			for i := range 4 {
+				s.run("x", float64(i/2*101), 100, try{task: fmt.Sprint("m_", i), startUp: 9})
+			}
 			s.busy(240, 900, 30, try{startUp: 9}, "x")
 		}, nil},
 		"as many long tasks that also start late": {func(s *story) {

@@ -31,6 +31,7 @@ type clusterState struct {
 	Samples    map[string]*strain.Host     `cbor:"5,keyasint"`
 	Baselines  map[string]*strain.Baseline `cbor:"6,keyasint"` // by class
 	Contention compare.Contention          `cbor:"7,keyasint"`
+	Outliers   compare.Outliers            `cbor:"8,keyasint"`
 }
 
 // worker is a node.

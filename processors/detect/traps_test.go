@@ -57,9 +57,9 @@ func TestReducesThatHadNoHeadStartAreExcused(t *testing.T) {
 		}
 		for i := range 8 {
 			for j, host := range sound {
-				reduce(host, 100, 20+float64(i+j)/4)
+				reduce(host, 100, 50+float64(i+j)/2)
 			}
-			reduce("x", waited, 42)
+			reduce("x", waited, 150)
 		}
 		states, _ := s.judge(New(DefaultConfig()))
 		assert.Equal(t, want, states.faulty(), "after a wait of %v s", waited)

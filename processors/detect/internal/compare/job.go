@@ -24,8 +24,10 @@ type Comparer struct {
 	// Notable is the least slowdown, as a log, that a node needs to hear of at once.
 	Notable    float64
 	Contention *Contention
+	Outliers   *Outliers
 
 	slopes          slopes
+	skewScore       float64
 	round, searches uint64
 	// The rest is scratch space.
 	peers             []peer
@@ -96,7 +98,7 @@ func (c *Comparer) End(j *Job, e *topics.TaskEvent, a *track.Attempt, place Plac
 // job is over, each word is the last.
 func (c *Comparer) Compare(j *Job, source *track.Source, over bool, to model.Witness) {
 	c.round++
-	c.slopes = c.Contention.slopes()
+	c.slopes, c.skewScore = c.Contention.slopes(), c.Outliers.score(c.Model)
 	j.Stages = slices.DeleteFunc(j.Stages, func(s *stage) bool {
 		idle := source.Heard-s.Heard > forgetStage
 		for _, w := range s.open {
@@ -141,6 +143,9 @@ func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last 
 	if !w.Ended && !w.Told && (s.Usual == 0 || longest < s.Usual*(1+c.Notable)) {
 		return false
 	}
+	if w.lane.Pace.Seq < w.Seq {
+		w.Before = w.lane.Pace
+	}
 	varies := s.spreadFor(c.Model, w.lane)
 	like := c.refer(w, w.class, end, varies.sd)
 	unlike := c.refer(w, s.class(w.Versus), end, varies.sd)
@@ -158,7 +163,7 @@ func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last 
 	c.word.Unlike = c.tally(w, &unlike, &varies, end)
 	c.itemize(w, &like, &varies, source.Reuses)
 	c.word.Like = c.tally(w, &like, &varies, end)
-	c.restep(s, w, &like, &varies)
+	level := c.restep(s, w, &like, &varies)
 
 	// A wave that looks slow waits for the peers that began while it ran.
 	waited := source.Heard-end > (end-w.Start)/2
@@ -169,6 +174,7 @@ func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last 
 		to.Wave(&c.word)
 	}
 	if c.word.Final {
+		c.Outliers.learn(c.items, level)
 		w.Attempts, w.Before, w.Step, w.Versus = nil, pace{}, step{}, ""
 	}
 	return c.word.Final

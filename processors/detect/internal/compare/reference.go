@@ -147,12 +147,14 @@ func (c *Comparer) describe(r *reference) {
 	r.gc, r.startUp, r.cpu = r.gc/max(all, 1), r.startUp/max(started, 1), r.cpu/max(counted, 1)
 }
 
-// warmUp returns the most that a new executor cost any peer, if a few had one.
+// warmUp returns the most that a new executor cost any peer, if a few have been through that.
 func (c *Comparer) warmUp(reference float64) float64 {
 	cold, slowest := 0, reference
 	for i := range c.peers {
 		if p := &c.peers[i]; p.Cold {
-			cold, slowest = cold+1, max(slowest, p.time)
+			if slowest = max(slowest, p.time); p.Exact {
+				cold++
+			}
 		}
 	}
 	if cold < 2 {

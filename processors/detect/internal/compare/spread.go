@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"laggard/processors/detect/internal/model"
+	"laggard/processors/detect/internal/track"
 )
 
 // Rises are counted in rungs of this height, in log time: from 1.25x to 7x.
@@ -19,6 +20,8 @@ type pace struct {
 	// These are what its times are for.
 	Concurrency float32 `cbor:"4,keyasint,omitzero"`
 	Input       float32 `cbor:"5,keyasint,omitzero"`
+
+	Stretch stretch `cbor:"6,keyasint,omitzero"` // that it ended in
 }
 
 // step is how a wave differs from the last on the same node. A slow node slows
@@ -62,7 +65,8 @@ func (c *Comparer) pace(w *wave, reference float64) (p pace, within float32) {
 	}
 	low, high := newCurve(c.attempts).quantile(0.5)
 	own := c.typicalOf(w)
-	p = pace{w.Seq, float32(math.Log(seconds/work) + reference), (low.time + high.time) / 2, own.Concurrency, own.Input}
+	_, last := c.stretches(w.Before.Stretch)
+	p = pace{w.Seq, float32(math.Log(seconds/work) + reference), (low.time + high.time) / 2, own.Concurrency, own.Input, last}
 	for _, t := range c.attempts {
 		within += abs(t.time-p.Median) / float32(max(len(c.attempts)-1, 1))
 	}
@@ -72,7 +76,7 @@ func (c *Comparer) pace(w *wave, reference float64) (p pace, within float32) {
 // unrelated counts the items, taking a run of neighbouring tasks as one.
 func (c *Comparer) unrelated() (n float64) {
 	for i := range c.items {
-		if i == 0 || !c.items[i].Beside(c.items[i-1].Attempt) {
+		if i == 0 || !track.Beside(c.items[i].Index, c.items[i-1].Index) {
 			n++
 		}
 	}
@@ -149,12 +153,10 @@ func (v *spread) surprise(behind float64) float64 {
 	return -distuv.UnitNormal.Quantile(float64(v.all.Rises[i]-v.own.Rises[i]) / (2*v.waves + 1))
 }
 
-// restep renews a wave's part in its stage's steps, from its items.
-func (c *Comparer) restep(s *stage, w *wave, r *reference, v *spread) {
+// restep renews a wave's part in its stage's steps, from its items. It returns
+// how far behind its node was in both this wave and the last, as a log.
+func (c *Comparer) restep(s *stage, w *wave, r *reference, v *spread) (behind float64) {
 	l := w.lane
-	if l.Pace.Seq < w.Seq {
-		w.Before = l.Pace
-	}
 	next, now := c.stepOf(w, r, v)
 	if w.Ended && w.Typical.Exact && now.Seq >= max(l.Pace.Seq, 1) {
 		l.Pace = now
@@ -164,4 +166,8 @@ func (c *Comparer) restep(s *stage, w *wave, r *reference, v *spread) {
 		t.add(next, +1)
 	}
 	w.Step = next
+	if w.Before.Seq != 0 {
+		now.Median = min(now.Median, w.Before.Median+c.explained(&now, &w.Before))
+	}
+	return float64(now.Median) - r.time - v.mean
 }

@@ -22,6 +22,9 @@ type item struct {
 	excused, proven float64
 }
 
+// doubted returns the part of its excess that may only be more data.
+func (it *item) doubted() float64 { return max(it.seconds-it.excused-it.proven-it.work, 0) }
+
 // itemize sets each attempt of a wave that tells anything against the reference.
 func (c *Comparer) itemize(w *wave, r *reference, v *spread, reuses bool) {
 	own := c.typicalOf(w)
@@ -91,22 +94,18 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 	}
 	var seconds, work, excused, long, doubted, unsized, squares float64
 	var unfinishedSeconds, unfinishedWork float64
-	var related, unrelated float64 // the doubted excess of the neighbouring tasks in hand, and the squares of those before
 	for i := range c.items {
 		it := &c.items[i]
 		excess := it.seconds - it.excused - it.work
 		seconds, work, excused, squares = seconds+it.seconds, work+it.work, excused+it.excused, squares+square(excess)
-		if i > 0 && !it.Beside(c.items[i-1].Attempt) {
-			related, unrelated = 0, unrelated+square(related)
-		}
 		if excess > 0 {
-			long, doubted, related = long+excess, doubted+excess-it.proven, related+excess-it.proven
+			long, doubted = long+excess, doubted+it.doubted()
 		}
 		if it.Status != track.Done {
 			unfinishedSeconds, unfinishedWork = unfinishedSeconds+it.seconds, unfinishedWork+it.work
 		}
 		if it.Status == track.Running && it.Input == 0 && r.sized {
-			unsized += excess - it.proven
+			unsized += it.doubted()
 		}
 	}
 	attempts, sd := float64(len(c.items)), v.sd
@@ -115,8 +114,9 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		sd = c.Model.Luck + ((sd-c.Model.Luck)*doubted+max(c.Model.FirstSpread-sd, 0)*unsized)/long
 	}
 	variance := square(sd*(seconds-excused)) * (1 + 1/float64(r.waves)) // the reference has an error too
+	stretches, _ := c.stretches(w.Before.Stretch)
 	skew := max(
-		(unrelated+square(related))/square(c.Model.SkewScore),
+		stretches/square(c.skewScore),
 		square(doubted/v.surprise(math.Log((seconds-excused)/work)+v.mean)),
 	)
 	return model.Tally{

@@ -26,6 +26,8 @@ type Node struct {
 	Spell    Spell    `cbor:"10,keyasint,omitzero"`
 	Failures Failures `cbor:"11,keyasint"`
 	Lost     bool     `cbor:"12,keyasint,omitzero"`
+
+	Sampled bool `cbor:"-"` // its samples are fresh
 }
 
 // Figures are what a test went by.
@@ -132,6 +134,9 @@ func (j *Judge) search(n *Node) (f finding) {
 
 // strain counts only as far as its waves have come since its samples began to stand out.
 func (j *Judge) strain(n *Node, s *series) int {
+	if n.Sampled && n.Strained == 0 {
+		return calm
+	}
 	var lasted float64
 	for i := 0; i < len(s.Bins) && n.Strained > 0; i++ {
 		lasted = max(lasted, s.Bins[i].Tally.End-n.Strained)

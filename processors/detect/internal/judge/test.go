@@ -11,8 +11,9 @@ import (
 	"laggard/processors/detect/internal/model"
 )
 
-// A node's strain is the number of hiccups' lengths for which its samples have stood out, up to this.
-const mostStrain = 4
+// A node's strain is the number of hiccups' lengths for which its samples have stood out, up to
+// the most. It is calm if there are samples and they do not.
+const calm, mostStrain = -1, 4
 
 // Judge tests the nodes of one cluster.
 type Judge struct {
@@ -69,11 +70,14 @@ type estimate struct {
 
 func (j *Judge) estimate(t *model.Tally, strain int) estimate {
 	m, e := j.model, estimate{work: float64(t.Work), seconds: float64(t.Seconds)}
+	var excused float64
 	if strain < 2 { // otherwise the node may be why its executor struggles
-		e.seconds -= float64(t.Excused)
+		excused = float64(t.Excused)
 	}
+	e.seconds -= excused
 	e.behind, e.slowdown = math.Log(e.seconds/e.work), math.Log(t.Slowdown())
 	e.spread, e.perFreedom = float64(t.Variance)/square(e.seconds), float64(t.PerFreedom)/square(e.seconds)
+	e.spread += square(m.FirstSpread * excused / e.seconds) // an excuse is only a guess
 	e.hiccup = square(m.Hiccup) * m.HiccupSeconds / (m.HiccupSeconds + float64(t.Duration))
 	if excess := e.seconds - e.work; excess > 0 {
 		e.skew = square(e.behind) * float64(t.Skew) / square(excess)
@@ -104,6 +108,9 @@ func (j *Judge) runs(s *series, unlike, slow bool, strain int) iter.Seq[*run] {
 		}
 		var r run
 		odds := math.Pow(j.model.StrainOdds, float64(strain))
+		if strain == calm {
+			odds = 1 / j.model.CalmOdds
+		}
 		for i := len(s.Bins) - 1; i >= 0; i-- {
 			r.tally.Add(&s.Bins[i].Tally)
 			r.estimate = j.estimate(&r.tally, strain)

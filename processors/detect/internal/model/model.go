@@ -19,7 +19,7 @@ type Model struct {
 	FirstSpread float64 // a stage's spread, until its attempts show it
 	SpreadWaves float64 // how many waves that guess weighs
 	Luck        float64 // the spread of one and the same task, which no stage's is below
-	SkewScore   float64 // the score of one long attempt that may only have had more data
+	SkewRate    float64 // the least share of attempts that are long because they have more data
 	FailureRate float64 // the share of attempts that fail even on a sound cluster
 
 	// Testing a node.
@@ -31,6 +31,7 @@ type Model struct {
 	FalseAlarms   float64 // in an hour, on a sound cluster of any size, if the spreads were all as wide as this
 	StandsOut     float64 // how many times its peers' level a signal in the samples must be
 	StrainOdds    float64 // how many times likelier a fault is, for each hiccup's length that they stand out
+	CalmOdds      float64 // how many times less likely it is if there are samples, and none stands out
 	Suspicion     float64 // a score this near to the threshold makes a node suspect
 	Recovery      float64 // the score by which a node must have improved on its fault
 	Fresh         float64 // how long evidence supports "healthy"
@@ -42,9 +43,9 @@ func Default() Model {
 	return Model{
 		FetchStart: 15, Silence: 90, WarmUp: 60,
 
-		Peers: 20, NearPeers: 4, Quantile: 0.25, FirstSpread: 0.5, SpreadWaves: 3, Luck: 0.05, SkewScore: 2.8, FailureRate: 0.003,
+		Peers: 20, NearPeers: 4, Quantile: 0.25, FirstSpread: 0.5, SpreadWaves: 3, Luck: 0.05, SkewRate: 0.0025, FailureRate: 0.003,
 
 		Hiccup: 0.3, HiccupSeconds: 30, Standing: 0.04, ClassStanding: 0.15, FalseAlarms: 0.02,
-		StandsOut: 4, StrainOdds: 4, Suspicion: 2, Recovery: 3, Fresh: 3600, Relapse: 3600,
+		StandsOut: 4, StrainOdds: 4, CalmOdds: 1, Suspicion: 2, Recovery: 3, Fresh: 3600, Relapse: 3600,
 	}
 }

@@ -34,7 +34,7 @@ type Reading struct {
 // StandsOut reports whether one of a host's signals is far above the baseline.
 func (b *Baseline) StandsOut(m *model.Model, h *Host, r Reading) bool {
 	if !h.advance(r.Now) {
-		return r.Strained && r.Now-h.At < stale
+		return r.Strained && h.Fresh(r.Now)
 	}
 	load, far := min(int(math.Round(2*math.Log2(1+r.Load))), loads-1), float32(perE*math.Log(m.StandsOut))
 	if r.Strained {

@@ -54,6 +54,9 @@ func (h *Host) Observe(at float64, signals *topics.Signals) {
 	}
 }
 
+// Fresh reports whether its levels still say how it is.
+func (h *Host) Fresh(now float64) bool { return now-h.At < stale }
+
 // advance takes the windows that end by a time into its levels, and reports whether there were any.
 func (h *Host) advance(now float64) bool {
 	n := 0

@@ -50,10 +50,8 @@ type Attempt struct {
 	clock, node *Clock `cbor:"-"`
 }
 
-// Beside reports whether its task is next to another's, so that their data may be alike.
-func (a *Attempt) Beside(other *Attempt) bool {
-	return a.Index > 0 && other.Index > 0 && max(a.Index-other.Index, other.Index-a.Index) == 1
-}
+// Beside reports whether two indices are of neighbouring tasks, whose data may be alike.
+func Beside(a, b int32) bool { return a > 0 && b > 0 && max(a-b, b-a) == 1 }
 
 // Seconds returns its time, as far as its source can vouch for it.
 func (a *Attempt) Seconds() float64 {
