@@ -65,7 +65,7 @@ func (c *Comparer) pace(w *wave, reference float64) (p pace, within float32) {
 	}
 	low, high := newCurve(c.attempts).quantile(0.5)
 	own := c.typicalOf(w)
-	_, last := c.stretches(w.Before.Stretch)
+	_, last := c.stretches(stretch{}) // it reaches only into the next wave, or no number of them would convict
 	p = pace{w.Seq, float32(math.Log(seconds/work) + reference), (low.time + high.time) / 2, own.Concurrency, own.Input, last}
 	for _, t := range c.attempts {
 		within += abs(t.time-p.Median) / float32(max(len(c.attempts)-1, 1))
