@@ -13,6 +13,7 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/naming"
 	"laggard/processors/detect"
+	"laggard/processors/effort"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -43,6 +44,7 @@ type detectionState struct {
 	Detector  *detect.Detector
 	LastRound time.Time // its beat
 	Roster    naming.Roster
+	Efforts   effort.Ledger
 }
 
 type detection struct {
@@ -101,6 +103,7 @@ func (d *detection) Observe(sample *topics.Description) { d.Detector.Observe(sam
 
 func (d *detection) Late(e topics.TaskEvent) {
 	d.Roster.Place(&e)
+	d.Efforts.Add(&e)
 	if d.Detector.Late(e); topics.IsEventLog(e.Source) { // those come late by nature
 		return
 	}
@@ -115,6 +118,7 @@ func (d *detection) Late(e topics.TaskEvent) {
 func (d *detection) Closed(w window.Window, beat time.Time) error {
 	for i := range w.Events {
 		d.Roster.Place(&w.Events[i])
+		d.Efforts.Add(&w.Events[i])
 	}
 	verdicts := d.Detector.Judge(w.End, w.Events)
 	d.Roster.Keep(verdicts)
@@ -125,7 +129,7 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 		}
 	}
 	d.metrics.verdicts.Add(float64(len(verdicts)))
-	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat})
+	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat, Work: d.Efforts.Work(w.End, verdicts)})
 }
 
 // tell sends diagnosis a round, once the one before is safely there.

@@ -17,7 +17,8 @@ import (
 // so that Kafka's retention does not lose them to a consumer that starts afresh.
 const repeatEvery = time.Hour
 
-// RunDiagnosis publishes incidents until ctx ends. It calls hosts for the inventory as it is now.
+// RunDiagnosis publishes incidents until ctx ends. It calls hosts for the inventory as it is
+// now, which may be a [diagnose.Scheduler] too.
 func RunDiagnosis(ctx context.Context, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
 	return shell.Processor[diagnosisState]{
 		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()}, Codec: diagnosisCodec,
@@ -88,7 +89,8 @@ func (d *diagnosis) diagnoseReady(out shell.Output) error {
 			return nil
 		}
 		d.Waiting = slices.Delete(d.Waiting, 0, 1)
-		if err := d.publish(out, d.Diagnoser.Diagnose(round.End, round.Verdicts, d.inventory())); err != nil {
+		scheduler, _ := d.hosts().(diagnose.Scheduler)
+		if err := d.publish(out, d.Diagnoser.DiagnoseRound(round, d.inventory(), scheduler)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
+	"laggard/processors/effort"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -18,6 +19,7 @@ type storedDetection struct {
 	Detector  []byte        `cbor:"2,keyasint"`
 	LastRound time.Time     `cbor:"3,keyasint"`
 	Roster    naming.Roster `cbor:"4,keyasint"`
+	Efforts   effort.Ledger `cbor:"5,keyasint"`
 }
 
 type storedDiagnosis struct {
@@ -60,7 +62,7 @@ func saveDetection(d detectionState) ([]byte, error) {
 	if err := cmp.Or(windowsErr, detectorErr); err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster})
+	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts})
 }
 
 func openDetection(rules detect.Config, data []byte) (detectionState, error) {
@@ -70,7 +72,7 @@ func openDetection(rules detect.Config, data []byte) (detectionState, error) {
 	}
 	windows, windowsErr := window.Open(s.Windows)
 	detector, detectorErr := detect.Open(rules, s.Detector)
-	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster}, cmp.Or(windowsErr, detectorErr)
+	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster, Efforts: s.Efforts}, cmp.Or(windowsErr, detectorErr)
 }
 
 var diagnosisCodec = shell.Codec[diagnosisState]{

@@ -64,6 +64,8 @@ type Round struct {
 	Beat time.Time `cbor:"3,keyasint"`
 	// Judged is an arrival time. No later round is about events that came before it.
 	Judged time.Time `cbor:"4,keyasint"`
+	// Work is of the nodes that Verdicts find faulty.
+	Work []Work `cbor:"5,keyasint"`
 }
 
 var batchColumns columns[Batch]

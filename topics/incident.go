@@ -66,6 +66,9 @@ type Incident struct {
 	Causes []Cause `cbor:"15,keyasint"` // each resource that stands out, most first
 	Reason string  `cbor:"16,keyasint"` // one sentence for the operator
 	Advice string  `cbor:"17,keyasint"` // what to do next
+
+	// Applications are those that last ran tasks on the node, if YARN is asked.
+	Applications []Application `cbor:"18,keyasint"`
 }
 
 // Severity follows from the kind, so it holds for the incident's whole life. A

@@ -28,6 +28,8 @@ type incidentFields struct {
 	Severity Severity `json:"severity"`
 	Rack     string   `json:"rack,omitempty"`
 	Advice   string   `json:"advice,omitempty"`
+
+	Applications []Application `json:"applications,omitempty"`
 }
 
 // Encode returns the incident as JSON.
@@ -45,7 +47,7 @@ func (i Incident) Encode() ([]byte, error) {
 	doc.Laggard.header, doc.Laggard.Method = header{Version, i.Cluster}, i.Method
 	doc.Laggard.Incident = incidentFields{
 		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Causes: i.Causes,
-		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice,
+		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice, Applications: i.Applications,
 	}
 	return encode(&doc)
 }
@@ -61,7 +63,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
 		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
 		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown), Relapses: f.Relapses,
-		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice,
+		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice, Applications: f.Applications,
 	}
 	err := cmp.Or(
 		doc.Laggard.check(),

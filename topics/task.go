@@ -85,6 +85,8 @@ type TaskEvent struct {
 	// Host is always the reader's. A MapReduce or Tez reader outlives a failed fetch, so
 	// there the fetch is an attempt of its own, with no Start, once for each reader and source.
 	FetchFrom string `cbor:"20,keyasint"`
+	// SpilledBytes is what it wrote to disk for want of memory. It comes with its end, from Spark's event logs.
+	SpilledBytes int64 `cbor:"21,keyasint"`
 }
 
 // Key keeps a job's events in one partition, and so in order.

@@ -31,6 +31,7 @@ type taskFields struct {
 	GCTime     int64   `json:"gc_time,omitzero"`
 	FetchWait  int64   `json:"fetch_wait,omitzero"`
 	FetchFrom  string  `json:"fetch_from,omitzero"`
+	Spilled    int64   `json:"spilled_bytes,omitzero"`
 }
 
 // AttemptID is the same for every event of one attempt, whichever Source tells of it.
@@ -55,6 +56,7 @@ func (e TaskEvent) Encode() ([]byte, error) {
 		Stage: e.Stage, ID: e.Task, Attempt: e.Attempt,
 		Reduce: e.Reduce, Waits: e.Waits, Progress: e.Progress, InputBytes: e.InputBytes,
 		Executor: e.Executor, CPUTime: int64(e.CPUTime), GCTime: int64(e.GCTime), FetchWait: int64(e.FetchWait), FetchFrom: e.FetchFrom,
+		Spilled: e.SpilledBytes,
 	}
 	return encode(&doc)
 }
@@ -87,7 +89,7 @@ func DecodeTaskEvent(data []byte) (TaskEvent, error) {
 		Host: HostName(doc.Host.Name), Start: doc.Event.Start.utc(), Reduce: task.Reduce, Waits: task.Waits,
 		Progress: task.Progress, InputBytes: task.InputBytes, Reason: Reason(doc.Event.Reason),
 		Executor: task.Executor, CPUTime: time.Duration(task.CPUTime), GCTime: time.Duration(task.GCTime),
-		FetchWait: time.Duration(task.FetchWait), FetchFrom: HostName(task.FetchFrom),
+		FetchWait: time.Duration(task.FetchWait), FetchFrom: HostName(task.FetchFrom), SpilledBytes: task.Spilled,
 	}
 	if err := cmp.Or(doc.Laggard.check(), e.check()); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
@@ -121,5 +123,6 @@ func (e TaskEvent) check() error {
 		checkRange("laggard.task.gc_time", float64(e.GCTime), 0, maxFigure),
 		checkRange("laggard.task.fetch_wait", float64(e.FetchWait), 0, maxFigure),
 		checkName("laggard.task.fetch_from", e.FetchFrom),
+		checkRange("laggard.task.spilled_bytes", float64(e.SpilledBytes), 0, maxFigure),
 	)
 }

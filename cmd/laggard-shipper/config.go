@@ -27,9 +27,8 @@ type config struct {
 
 // serverSections are passed over unread. Any other name is a mistake.
 var serverSections = []string{
-	"prometheus",
 	"embedded", "windows", "detection", "diagnosis", "inventory", "elasticsearch", "relay", "http", "page", "kibana", "alertmanager", "webhook",
-	"spark", "hdfs",
+	"spark", "hdfs", "prometheus", "yarn",
 }
 
 func (l commandLine) load(environ []string) (config, error) {

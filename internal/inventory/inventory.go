@@ -1,8 +1,9 @@
-// Package inventory reads what the operator keeps in files: which hosts are out
-// of service, which rack each is in, and what other names each has.
+// Package inventory joins what the operator keeps in files with what YARN says:
+// which hosts are out of service, which rack each is in, and what other names each has.
 package inventory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"laggard/internal/naming"
+	"laggard/internal/yarn"
 	"laggard/topics"
 )
 
@@ -35,14 +37,20 @@ type Config struct {
 type Inventory struct {
 	excluded, maintained, racks table
 	names                       naming.Rules
+
+	view    yarn.View
+	managed table // each host as YARN spells it
 }
 
 // Read reads all the files.
-func Read(cfg Config) (Inventory, error) {
+func Read(cfg Config) (Inventory, error) { return read(cfg, newAddressBook()) }
+
+func read(cfg Config, addresses *addressBook) (Inventory, error) {
 	names, err := ReadNames(cfg)
-	i := Inventory{excluded: table{rules: names}, maintained: table{rules: names}, racks: table{rules: names}, names: names}
+	empty := table{rules: names, book: addresses}
+	i := Inventory{excluded: empty, maintained: empty, racks: empty, names: names}
 	errs := []error{err}
-	read := func(setting string, paths []string, parse func(string) error) {
+	readEach := func(setting string, paths []string, parse func(string) error) {
 		for _, path := range paths {
 			text, err := readText(path)
 			if err == nil {
@@ -53,10 +61,10 @@ func Read(cfg Config) (Inventory, error) {
 			}
 		}
 	}
-	read("exclude_files", cfg.ExcludeFiles, i.excluded.addHosts)
-	read("maintenance_files", cfg.MaintenanceFiles, i.maintained.addHosts)
+	readEach("exclude_files", cfg.ExcludeFiles, i.excluded.addHosts)
+	readEach("maintenance_files", cfg.MaintenanceFiles, i.maintained.addHosts)
 	if cfg.RacksFile != "" {
-		read("racks_file", []string{cfg.RacksFile}, i.racks.addRacks)
+		readEach("racks_file", []string{cfg.RacksFile}, i.racks.addRacks)
 	}
 	return i, errors.Join(errs...)
 }
@@ -69,7 +77,14 @@ func (i Inventory) Away(host string) string {
 	if _, ok := i.maintained.find(host); ok {
 		return "is on a maintenance list"
 	}
-	return ""
+	switch n, _ := i.node(host); n.State {
+	case yarn.Decommissioning:
+		return "is being decommissioned"
+	case yarn.Decommissioned:
+		return "has been decommissioned"
+	default:
+		return ""
+	}
 }
 
 // Rack returns a host's rack.
@@ -77,7 +92,8 @@ func (i Inventory) Rack(host string) string {
 	if rack, ok := i.racks.find(host); ok {
 		return rack
 	}
-	return topics.DefaultRack
+	n, _ := i.node(host)
+	return cmp.Or(n.Rack, topics.DefaultRack)
 }
 
 // Name returns a host's own name.
@@ -87,22 +103,22 @@ func (i Inventory) Name(host string) string { return i.names.Name(host) }
 // a few seconds ago. While a file cannot be read, what was last read stands: a
 // botched edit must not page for every drained host.
 func Follow(cfg Config, log *slog.Logger) (func(now time.Time) Inventory, error) {
-	return follow(func() (Inventory, error) { return Read(cfg) }, log)
+	return FollowWith(cfg, func() yarn.View { return yarn.View{} }, log)
 }
 
-func follow[Content any](readAll func() (Content, error), log *slog.Logger) (func(now time.Time) Content, error) {
-	current, err := readAll()
+func follow[Content any](readAll func(now time.Time) (Content, error), log *slog.Logger) (func(now time.Time) Content, error) {
+	current, err := readAll(time.Time{})
 	var mu sync.Mutex
-	var read time.Time
+	var last time.Time
 	var told []string
 	return func(now time.Time) Content {
 		mu.Lock()
 		defer mu.Unlock()
-		if now.Sub(read) < rereadEvery {
+		if now.Sub(last) < rereadEvery {
 			return current
 		}
-		read = now
-		fresh, err := readAll()
+		last = now
+		fresh, err := readAll(now)
 		if err == nil {
 			current, told = fresh, nil
 		} else if !slices.Contains(told, err.Error()) {

@@ -1,15 +1,20 @@
 package inventory
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"laggard/internal/yarn"
 )
 
 func file(t *testing.T, text string) string {
@@ -84,4 +89,41 @@ func TestAShortNameMatchesAnEntryOnlyInOneDomain(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEmpty(t, i.Away("w1"))
 	assert.Empty(t, i.Away("w2"))
+}
+
+func TestAnAddressMatchesTheHostThatResolvesToItEvenWhileDNSIsDown(t *testing.T) {
+	cfg := Config{ExcludeFiles: []string{file(t, "10.0.0.1")}, RacksFile: file(t, "10.0.0.2 /b")}
+	synctest.Test(t, func(t *testing.T) {
+		book, hung := newAddressBook(), false
+		book.lookup = func(ctx context.Context, host string) ([]string, error) {
+			if hung {
+				<-ctx.Done()
+				return nil, errors.New("no answer")
+			}
+			return []string{"10.0.0." + host[1:]}, nil
+		}
+		i, err := read(cfg, book)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"is in YARN's exclude file", "", "/b"}, []string{i.Away("w1"), i.Away("w2"), i.Rack("w2")})
+
+		time.Sleep(time.Hour)
+		began := time.Now()
+		hung = true
+		assert.Equal(t, []string{"", "is in YARN's exclude file", ""}, []string{i.Away("w2"), i.Away("w1"), i.Away("w3")})
+		assert.Equal(t, lookupTimeout, time.Since(began), "only one look-up is waited for")
+	})
+}
+
+func TestYARNFillsInWhatNoFileSays(t *testing.T) {
+	files, err := Read(Config{RacksFile: file(t, "w1 /mine"), AliasFile: file(t, "w3 10.0.0.3")})
+	require.NoError(t, err)
+	i := files.With(yarn.View{Nodes: map[string]yarn.Node{
+		"w1.example.com": {State: yarn.Decommissioning, Rack: "/a"},
+		"w2.example.com": {State: yarn.Running, Rack: "/b"},
+		"10.0.0.3":       {State: yarn.Unhealthy, Report: "1/1 local-dirs are bad"},
+	}})
+	assert.Equal(t, []string{"/mine", "/b", "/default-rack"}, []string{i.Rack("w1"), i.Rack("w2"), i.Rack("w9")})
+	assert.Equal(t, []string{"is being decommissioned", "", ""}, []string{i.Away("w1"), i.Away("w2"), i.Away("w3")})
+	assert.Equal(t, "YARN found it unhealthy: 1/1 local-dirs are bad", i.Trouble("w3"))
+	assert.Equal(t, []bool{true, false}, []bool{i.Runs("w2"), i.Runs("w9")})
 }

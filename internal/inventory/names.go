@@ -33,7 +33,7 @@ func ReadNames(cfg Config) (naming.Rules, error) {
 
 // FollowNames is [Follow] for [ReadNames].
 func FollowNames(cfg Config, log *slog.Logger) (naming.Source, error) {
-	at, err := follow(func() (naming.Rules, error) { return ReadNames(cfg) }, log)
+	at, err := follow(func(time.Time) (naming.Rules, error) { return ReadNames(cfg) }, log)
 	return func() naming.Rules { return at(time.Now()) }, err
 }
 

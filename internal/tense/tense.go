@@ -29,12 +29,14 @@ var (
 		" are sent again", " were sent again",
 		" look like its peers'", " looked like its peers'",
 		"; its samples show no fault", "; its samples showed no fault",
+		"; its last sample shows no fault, but is ", "; its last sample showed no fault, but was ",
 		"; no use is under ", "; no use was under ",
 	)
 	// These count only before a figure, since a process's name may hold any word.
 	verbs = map[string]string{
 		"is": "was", "has": "had", "take": "took", "takes": "took", "steals": "stole", "swaps": "swapped",
 		"damages": "damaged", "uses": "used", "holds": "held", "runs at": "ran at", "reads and writes": "read and wrote",
+		"spend": "spent", "wait": "waited", "spill": "spilled",
 	}
 	beforeFigure = regexp.MustCompile(` (runs at|reads and writes|[a-z]+) \d`)
 )

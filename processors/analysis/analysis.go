@@ -12,6 +12,7 @@ import (
 	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
+	"laggard/processors/effort"
 	"laggard/processors/window"
 	"laggard/topics"
 )
@@ -66,6 +67,7 @@ type run struct {
 	queue     window.Queue
 	detector  *detect.Detector
 	diagnoser diagnose.Diagnoser
+	efforts   effort.Ledger
 	samples   *sampleFeed
 	watchers  []Watcher
 	names     naming.Rules
@@ -96,6 +98,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		r.names.Rename(&e)
 		r.roster.Place(&e)
 		if !r.queue.Add(e) {
+			r.efforts.Add(&e)
 			r.detector.Late(e)
 		}
 		if report.From.IsZero() {
@@ -132,8 +135,9 @@ func (r *run) close(watermark time.Time) error {
 		}
 		r.count(w.Events)
 		r.latest = r.detector.Judge(w.End, w.Events)
+		round := topics.Round{End: w.End, Verdicts: r.latest, Work: r.efforts.Work(w.End, r.latest)}
 		// Today's exclude file must not erase yesterday's incident.
-		changes := r.diagnoser.Diagnose(w.End, r.latest, inventory.Inventory{})
+		changes := r.diagnoser.DiagnoseRound(round, inventory.Inventory{}, nil)
 		for _, incident := range changes {
 			if i, ok := r.byID[incident.ID]; ok {
 				r.incidents[i] = incident
@@ -174,7 +178,7 @@ func (r *run) count(events []topics.TaskEvent) {
 		if e.Host == "" {
 			continue
 		}
-		switch e.Action {
+		switch r.efforts.Add(e); e.Action {
 		case topics.Started:
 			r.node(e.Host).Attempts.Launched++
 		case topics.Succeeded:

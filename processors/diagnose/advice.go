@@ -2,24 +2,60 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"laggard/topics"
 )
 
-// advise suggests the next step. The host's name stays out of the commands,
-// which an operator will paste into a shell.
-func advise(i *topics.Incident) string {
-	return fmt.Sprintf("%s To take the node out gracefully, add %s to YARN's exclude file and run `yarn rmadmin -refreshNodes -g 3600 -server`.", firstStep(i), i.Host)
+// manager is what runs a node's tasks, in the words that advice needs.
+type manager struct {
+	name, agent string
+	takeOut     string // takes the host's name
 }
 
-func firstStep(i *topics.Incident) string {
+var (
+	underYARN = manager{
+		"YARN", "NodeManager",
+		"To take the node out gracefully, add %s to YARN's exclude file and run `yarn rmadmin -refreshNodes -g 3600 -server`.",
+	}
+	standalone = manager{
+		"Spark", "Spark worker",
+		"To take the node out gracefully, run Spark's `sbin/decommission-worker.sh` on %s, which needs spark.decommission.enabled.",
+	}
+	unnamed = manager{"the scheduler", "worker", "To take the node out, have the scheduler give %s no more work."}
+)
+
+// managerOf goes by the ids of a node's jobs. With none it takes YARN, as most clusters have.
+func managerOf(jobs []string) manager {
+	begins := func(prefixes ...string) bool {
+		return slices.ContainsFunc(jobs, func(job string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(job, prefix) })
+		})
+	}
+	switch {
+	case len(jobs) == 0 || begins("application_", "job_", "dag_"):
+		return underYARN
+	case begins("app-"):
+		return standalone
+	}
+	return unnamed
+}
+
+// advise suggests the next step. The host's name stays out of the commands,
+// which an operator will paste into a shell.
+func (m manager) advise(i *topics.Incident) string {
+	return m.firstStep(i) + " " + fmt.Sprintf(m.takeOut, i.Host)
+}
+
+func (m manager) firstStep(i *topics.Incident) string {
 	switch {
 	case i.Kind == topics.Lost:
-		return "Check that the host is up, and read its NodeManager's log."
+		return "Check that the host is up, and read its " + m.agent + "'s log."
 	case i.Cause == topics.CauseCPU:
 		return "See what uses its CPU with `top`; if nothing does, check its clock speed, cooling and hypervisor."
 	case i.Cause == topics.CauseMemory:
-		return "See what holds its memory with `top -o %MEM`, and whether YARN is given more than the node can spare."
+		return "See what holds its memory with `top -o %MEM`, and whether " + m.name + " is given more than the node can spare."
 	case i.Cause == topics.CauseIO:
 		return "Find the busy disk with `iostat -x 1` and its user with `iotop -o`, and look for disk errors in `dmesg`."
 	case i.Cause == topics.CauseNetwork:
@@ -27,5 +63,5 @@ func firstStep(i *topics.Incident) string {
 	case i.Kind == topics.Failing:
 		return "Read the logs of its failed containers, and check its local disks and its Java installation."
 	}
-	return "Read `dmesg` and the NodeManager's log on it, and compare its settings with a peer's."
+	return "Read `dmesg` and the " + m.agent + "'s log on it, and compare its settings with a peer's."
 }

@@ -25,11 +25,16 @@ func (o *open) reconsider(exam examination) bool {
 	if len(exam.findings) > 0 {
 		lead = exam.findings[0]
 	}
+	if !first && o.Blind && exam.fromTasks {
+		return o.reconsiderByTasks(exam)
+	}
 	// A bad disk shows only in use, and a fault may be over before the tasks show that.
 	if !first && (exam.blind || exam.lull && lead.cause != o.Told.Cause) {
 		return false
 	}
-	o.count(lead)
+	if !exam.fromTasks {
+		o.count(lead)
+	}
 	held := o.Support[o.Told.Cause]
 	switch {
 	case first:
@@ -73,6 +78,7 @@ func fade[K comparable](windows map[K]float64, kept float64) {
 // explain makes an examination the incident's account.
 func (o *open) explain(exam examination) {
 	o.Told.Cause, o.Told.Causes, o.Words, o.Process = topics.CauseUnknown, nil, exam.doubt, ""
+	o.FromTasks = exam.fromTasks
 	for i, f := range exam.findings {
 		if i == 0 {
 			o.Told.Cause, o.Words, o.Process = f.cause, f.words, f.process

@@ -83,6 +83,12 @@ func (d *Diagnoser) Ready(end time.Time, verdicts []topics.Verdict) bool {
 // Diagnose takes the verdicts of the window that ends at end, sorted by host,
 // and returns the incidents that opened, changed or ended.
 func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inventory) []topics.Incident {
+	return d.DiagnoseRound(topics.Round{End: end, Verdicts: verdicts}, hosts, nil)
+}
+
+// DiagnoseRound is [Diagnoser.Diagnose], with the faulty nodes' work and what the scheduler says, if it is not nil.
+func (d *Diagnoser) DiagnoseRound(round topics.Round, hosts Inventory, scheduler Scheduler) []topics.Incident {
+	end, verdicts := round.End, round.Verdicts
 	if d.Open == nil {
 		d.Open = map[string][]*open{}
 	}
@@ -98,7 +104,8 @@ func (d *Diagnoser) Diagnose(end time.Time, verdicts []topics.Verdict, hosts Inv
 		if at < 0 {
 			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v, hosts.Rack(v.Host)))
 		}
-		if o := d.Open[v.Host][at]; o.revise(v, examiner.examine(&v)) {
+		known := settingOf(v.Host, round.Work, scheduler)
+		if o := d.Open[v.Host][at]; o.revise(v, examiner.examine(&v, &known), &known) {
 			changes = append(changes, o.Told)
 		}
 	}

@@ -17,6 +17,8 @@ type examination struct {
 	stale bool // it rests on a sample that may be from before the fault
 	lull  bool // the node had no work, or its fault has eased
 	fresh bool // the verdict rests on new attempts, and is not just held
+
+	fromTasks bool // it is blind, but the tasks' own metrics say something
 }
 
 // The doubts of a node whose samples were compared.
@@ -47,20 +49,20 @@ func (e *examiner) node(v *topics.Verdict) node {
 	return node{e.Hosts[v.Host].profile(e.end), v.Busy, e.Baselines[v.Host]}
 }
 
-func (e *examiner) examine(v *topics.Verdict) examination {
+func (e *examiner) examine(v *topics.Verdict, known *setting) examination {
 	c := comparison{node: e.node(v)}
 	switch {
 	case v.State == topics.Lost:
-		return examination{}
+		return examination{doubt: known.trouble, blind: known.trouble == ""}
 	case !c.sampled:
-		return examination{doubt: "no samples came from it", blind: true}
+		return examineWork(v, &known.work, "no samples came from it")
 	case v.Method == topics.Paper:
 		return examination{findings: rankAsPaper(&c.profile), doubt: "no use is under 20% or over 80%"}
 	}
 	c.processes = e.Hosts[v.Host].meanProcesses(e.end)
 	e.findPeers(&c, v)
 	if len(c.peers) == 0 && c.baseline == nil {
-		return examination{doubt: "no samples came from a sound peer", blind: true}
+		return examineWork(v, &known.work, "no samples came from a sound peer")
 	}
 	c.loaded, c.loadedIs = c.underLikeLoad()
 	exam := examination{findings: c.rank(), stale: c.stale, lull: v.Busy < atWork, doubt: likePeers}

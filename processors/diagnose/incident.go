@@ -22,7 +22,9 @@ type open struct {
 	Words   string                   // what was told of its cause
 	Process string                   // the name of the process in Words
 	Blind   bool                     // there have been no samples to go by
-	Leading int                      // windows for which another of the paper's marks has led
+	Leading int                      // windows for which another of the paper's marks, or of its tasks' metrics, has led
+
+	FromTasks bool // Words rest on its tasks' metrics
 }
 
 // incidentID is the same whenever the same input is judged.
@@ -39,7 +41,7 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 }
 
 // revise takes another window's evidence, and reports whether there is news.
-func (o *open) revise(v topics.Verdict, exam examination) bool {
+func (o *open) revise(v topics.Verdict, exam examination, known *setting) bool {
 	exam.fresh, o.Charge = chargeOf(&v) != o.Charge, chargeOf(&v)
 	exam.lull = exam.lull || v.State == topics.Slow && o.Slowdown.eased(&v)
 	news := o.reconsider(exam) || o.Told.Revision == 0
@@ -61,7 +63,10 @@ func (o *open) revise(v topics.Verdict, exam examination) bool {
 	o.Failures = max(o.Failures, v.Failures)
 	o.Told.Slowdown, o.Told.Relapses = slowdown, max(o.Told.Relapses, v.Relapses)
 	v.Slowdown, v.Relapses, v.Failures = o.Told.Slowdown, o.Told.Relapses, o.Failures
-	o.Told.Reason, o.Told.Advice = joinClauses(symptom(v), o.Words), advise(&o.Told)
+	o.Told.Reason, o.Told.Advice = joinClauses(symptom(v), o.Words), known.manager.advise(&o.Told)
+	if len(known.applications) > 0 {
+		o.Told.Applications = known.applications
+	}
 	change := topics.Updated
 	if o.Told.Revision == 0 {
 		change = topics.Opened

@@ -49,6 +49,7 @@ type storedOpen struct {
 	Slowdown     float64            `cbor:"11,keyasint"`
 	SlowVerdicts int                `cbor:"12,keyasint"`
 	SlowScore    float64            `cbor:"13,keyasint"`
+	FromTasks    bool               `cbor:"14,keyasint"`
 }
 
 type storedCharge struct {
@@ -105,7 +106,7 @@ func (s storedBucket) working() bucket {
 
 func storeOpen(o *open) storedOpen {
 	return storedOpen{
-		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading,
+		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading, FromTasks: o.FromTasks,
 		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures,
 		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
@@ -113,7 +114,7 @@ func storeOpen(o *open) storedOpen {
 
 func (s storedOpen) working() *open {
 	return &open{
-		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading,
+		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading, FromTasks: s.FromTasks,
 		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures,
 		// An earlier release kept only the slowdown that it had told.
 		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},

@@ -45,14 +45,15 @@ type telling struct {
 
 // measures are what a history knows of an attempt, and a log may not.
 type measures struct {
-	inputBytes         int64
-	cpu, gc, fetchWait time.Duration
+	inputBytes, spilledBytes int64
+	cpu, gc, fetchWait       time.Duration
 }
 
 func (m measures) fill(e *topics.TaskEvent) {
 	e.InputBytes = cmp.Or(e.InputBytes, m.inputBytes)
 	if e.Action.Ends() {
 		e.CPUTime, e.GCTime, e.FetchWait = cmp.Or(e.CPUTime, m.cpu), cmp.Or(e.GCTime, m.gc), cmp.Or(e.FetchWait, m.fetchWait)
+		e.SpilledBytes = cmp.Or(e.SpilledBytes, m.spilledBytes)
 	}
 }
 
@@ -103,7 +104,7 @@ func (a *Archive) tellings(r *run) (map[string]telling, error) {
 			return nil, err
 		}
 		if e.Action == topics.Started || e.Action.Ends() {
-			told[e.Attempt] = telling{r, e.Start, e.Action.Ends(), measures{e.InputBytes, e.CPUTime, e.GCTime, e.FetchWait}}
+			told[e.Attempt] = telling{r, e.Start, e.Action.Ends(), measures{e.InputBytes, e.SpilledBytes, e.CPUTime, e.GCTime, e.FetchWait}}
 		}
 	}
 	return told, nil

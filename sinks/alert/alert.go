@@ -99,13 +99,14 @@ const alertName = "LaggardNode"
 func (l labels) subject() subject { return subject{l.Host, l.Kind} }
 
 type annotations struct {
-	Summary    string       `json:"summary"`
-	Cause      topics.Cause `json:"cause,omitempty"`
-	Advice     string       `json:"advice,omitempty"`
-	Slowdown   string       `json:"slowdown,omitempty"`
-	Relapses   string       `json:"relapses,omitempty"`
-	Incident   string       `json:"incident_id"`
-	DetectedAt time.Time    `json:"detected_at"`
+	Summary      string       `json:"summary"`
+	Cause        topics.Cause `json:"cause,omitempty"`
+	Advice       string       `json:"advice,omitempty"`
+	Slowdown     string       `json:"slowdown,omitempty"`
+	Relapses     string       `json:"relapses,omitempty"`
+	Applications string       `json:"applications,omitempty"`
+	Incident     string       `json:"incident_id"`
+	DetectedAt   time.Time    `json:"detected_at"`
 	// Outcome is resolved or withdrawn, once the incident is over.
 	Outcome topics.Change `json:"outcome,omitempty"`
 }
@@ -122,6 +123,7 @@ func (a alert) notice(cluster topics.Cluster) notice {
 		labels{alertName, cluster, i.Host, i.Kind, a.rack, i.Severity()},
 		annotations{Summary: i.Reason, Cause: i.Cause, Advice: i.Advice, Incident: i.ID, DetectedAt: i.DetectedAt},
 	}
+	n.Annotations.Applications = topics.ListApplications(i.Applications)
 	if i.Slowdown > 0 {
 		n.Annotations.Slowdown = strconv.FormatFloat(i.Slowdown, 'f', 1, 64)
 	}

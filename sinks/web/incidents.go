@@ -69,11 +69,13 @@ type Incident struct {
 	Outcome topics.Change `json:"outcome"`
 	// Summary is Reason, in the past tense once the node has recovered.
 	Summary string `json:"summary"`
+	// Applications lists, for people, those that last ran tasks on the node.
+	Applications string `json:"applications,omitempty"`
 }
 
 // IncidentOf returns an incident's record as the API gives it.
 func IncidentOf(i topics.Incident) Incident {
-	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: tense.Sentence(i), Account: Account{
+	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: tense.Sentence(i), Applications: topics.ListApplications(i.Applications), Account: Account{
 		ID: i.ID, Host: i.Host, Kind: i.Kind, DetectedAt: i.DetectedAt.UTC(),
 		Slowdown: rounded(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
 	}}

@@ -227,3 +227,14 @@ func TestChartsJoinScrapesButNotAnOutage(t *testing.T) {
 	assert.InDelta(t, 0.13, cpu[5], 0.01)
 	assert.True(t, math.IsNaN(cpu[30]) && math.IsNaN(cpu[49]))
 }
+
+func TestAnIncidentListsItsApplications(t *testing.T) {
+	t.Parallel()
+	i := incident("a", noon)
+	i.Applications = []topics.Application{{ID: "application_1_0001", Name: "etl", User: "hive", Queue: "root.prod"}}
+	record, err := i.Encode()
+	require.NoError(t, err)
+	i, err = topics.DecodeIncident(record)
+	require.NoError(t, err)
+	assert.Equal(t, "etl (application_1_0001, user hive, queue root.prod)", IncidentOf(i).Applications)
+}

@@ -9,6 +9,7 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/inventory"
 	"laggard/internal/monitor"
+	"laggard/internal/yarn"
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/window"
@@ -35,6 +36,7 @@ type Config struct {
 	Detection     detect.Config            `yaml:"detection" envPrefix:"DETECTION_"`
 	Diagnosis     diagnose.Config          `yaml:"diagnosis" envPrefix:"DIAGNOSIS_"`
 	Inventory     inventory.Config         `yaml:"inventory" envPrefix:"INVENTORY_"`
+	YARN          yarn.Config              `yaml:"yarn" envPrefix:"YARN_"`
 	Prometheus    prometheus.Config        `yaml:"prometheus" envPrefix:"PROMETHEUS_"`
 	Elasticsearch elastic.Config           `yaml:"elasticsearch" envPrefix:"ELASTICSEARCH_"`
 	Relay         relay.Config             `yaml:"relay" envPrefix:"RELAY_"`
@@ -58,6 +60,7 @@ func Default() Config {
 		Windows:       window.DefaultConfig(),
 		Detection:     detect.DefaultConfig(),
 		Diagnosis:     diagnose.DefaultConfig(),
+		YARN:          yarn.DefaultConfig(),
 		Prometheus:    prometheus.DefaultConfig(),
 		Elasticsearch: elastic.DefaultConfig(),
 		Relay:         relay.DefaultConfig(),
@@ -92,6 +95,7 @@ func (c Config) Validate() error {
 		settings.In("detection", c.Detection.Validate()),
 		settings.In("diagnosis", c.Diagnosis.Validate()),
 		settings.In("inventory", c.Inventory.Validate()),
+		settings.In("yarn", c.YARN.Validate()),
 		settings.In("prometheus", c.Prometheus.Validate()),
 		settings.In("elasticsearch", c.Elasticsearch.Validate()),
 		settings.In("relay", c.Relay.Validate()),

@@ -211,3 +211,15 @@ func TestAPrometheusWithNoNodeExporterIsAFault(t *testing.T) {
 	empty.Close()
 	assert.Regexp(t, "fault scrapes: ask Prometheus at .* refused", report(t, v))
 }
+
+func TestYARNsLostNodesAreNamed(t *testing.T) {
+	t.Parallel()
+	manager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"nodes":{"node":[{"nodeHostName":"w1","state":"RUNNING"},{"nodeHostName":"w2","state":"LOST"}]}}`)
+	}))
+	v := visit(t, embedded(t))
+	v.Config.YARN.Addresses = []string{manager.URL}
+	assert.Regexp(t, `ok yarn: it answers; nodes: 2.*\nwarning yarn: lost or unhealthy: w2 \|`, report(t, v))
+	manager.Close()
+	assert.Regexp(t, "fault yarn: no ResourceManager gave its nodes: .* refused", report(t, v))
+}

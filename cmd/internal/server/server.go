@@ -15,10 +15,12 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/inventory"
 	"laggard/internal/monitor"
+	"laggard/internal/yarn"
 	"laggard/processors"
 	"laggard/processors/diagnose"
 	"laggard/processors/intake"
 	"laggard/shippers/eventlog"
+	"laggard/shippers/lost"
 	"laggard/shippers/prometheus"
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
@@ -41,6 +43,7 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 		}
 		return setting
 	}
+	scheduler := &yarn.Watcher{Config: cfg.YARN}
 	return []role{
 		{"relay", "", func(ctx context.Context, log *slog.Logger) error {
 			return relay.Run(ctx, cfg.Relay, cfg.Cluster, b, m.Registry, log)
@@ -62,11 +65,20 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			}
 			return prometheus.Run(ctx, cfg.Prometheus, names, cfg.Cluster, b, m.Registry, log)
 		}},
+		{"yarn", unless(len(cfg.YARN.Addresses) > 0, "yarn.addresses"), func(ctx context.Context, log *slog.Logger) error {
+			if err := scheduler.Start(ctx, m.Registry, log); err != nil {
+				return err
+			}
+			return lost.Run(ctx, scheduler.View, cfg.Cluster, b, log)
+		}},
 		{"detection", "", func(ctx context.Context, log *slog.Logger) error {
 			return processors.RunDetection(ctx, cfg.Detection, cfg.Windows, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"diagnosis", "", func(ctx context.Context, log *slog.Logger) error {
-			at, err := inventory.Follow(cfg.Inventory, log)
+			if err := scheduler.Start(ctx, m.Registry, log); err != nil {
+				return err
+			}
+			at, err := inventory.FollowWith(cfg.Inventory, scheduler.View, log)
 			if err != nil {
 				return err
 			}

@@ -23,6 +23,7 @@ type Attempt struct {
 
 	Executor, FetchFrom        string
 	CPUTime, GCTime, FetchWait time.Duration
+	SpilledBytes               int64
 
 	Reduce, Waits bool
 	Released      time.Time // zero if it never was
@@ -139,6 +140,7 @@ func (a *Attempt) fill(e *topics.TaskEvent) {
 	e.Executor = a.Executor
 	if e.Action.Ends() {
 		e.CPUTime, e.GCTime, e.FetchWait = max(a.CPUTime, 0), max(a.GCTime, 0), max(a.FetchWait, 0)
+		e.SpilledBytes = max(a.SpilledBytes, 0)
 	}
 	if e.Action == topics.Failed || e.Action == topics.Killed {
 		e.Reason, e.FetchFrom = a.Reason, a.FetchFrom

@@ -120,12 +120,13 @@ func TestAJobHistoryTellsWhereTimeWentAndWhoDidNotServeAFetch(t *testing.T) {
 func TestAnEventLogTellsOfExecutorsTimesAndFetches(t *testing.T) {
 	all, _, err := events(Spark, `{"Event":"SparkListenerTaskEnd","Task Info":{"Executor ID":"4","Host":"b","Launch Time":1,"Finish Time":9},`+
 		`"Task End Reason":{"Reason":"FetchFailed","Block Manager Address":{"Executor ID":"8","Host":"A","Port":7337}},`+
-		`"Task Metrics":{"Executor CPU Time":5,"JVM GC Time":2,"Shuffle Read Metrics":{"Fetch Wait Time":3}}}`)
+		`"Task Metrics":{"Executor CPU Time":5,"JVM GC Time":2,"Disk Bytes Spilled":7,"Shuffle Read Metrics":{"Fetch Wait Time":3}}}`)
 	require.NoError(t, err)
 	require.Len(t, all, 3)
 	start, end := all[0], all[1]
 	assert.Equal(t, []string{"4", "4", "b", "a"}, []string{start.Executor, end.Executor, end.Host, end.FetchFrom})
 	assert.Equal(t, []time.Duration{0, 5, 2 * time.Millisecond, 3 * time.Millisecond}, []time.Duration{start.CPUTime, end.CPUTime, end.GCTime, end.FetchWait})
+	assert.EqualValues(t, 7, end.SpilledBytes)
 }
 
 func TestAHistoryThatIsCutOffIsReadUpToTheCut(t *testing.T) {

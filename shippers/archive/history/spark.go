@@ -62,6 +62,7 @@ type sparkEvent struct {
 	Metrics struct {
 		CPUNanos int64 `json:"Executor CPU Time"`
 		GCMillis int64 `json:"JVM GC Time"`
+		Spilled  int64 `json:"Disk Bytes Spilled"`
 		Input    struct {
 			Bytes int64 `json:"Bytes Read"`
 		} `json:"Input Metrics"`
@@ -192,7 +193,7 @@ func (s *sparkApp) begin(e *sparkEvent) Attempt {
 
 func (s *sparkApp) conclude(a *Attempt, e *sparkEvent) {
 	a.End, a.CPUTime = millis(e.Task.Finish), time.Duration(e.Metrics.CPUNanos)
-	a.GCTime = time.Duration(e.Metrics.GCMillis) * time.Millisecond
+	a.GCTime, a.SpilledBytes = time.Duration(e.Metrics.GCMillis)*time.Millisecond, e.Metrics.Spilled
 	a.FetchWait = time.Duration(e.Metrics.Shuffle.WaitMillis) * time.Millisecond
 	if e.End.Reason == "Success" {
 		a.Outcome, a.InputBytes = topics.Succeeded, e.Metrics.Input.Bytes+e.Metrics.Shuffle.Remote+e.Metrics.Shuffle.Local

@@ -7,7 +7,7 @@
  * @typedef {{host: string, state: State, slowdown: number, peers: number, group: string, fallback: boolean,
  *   suspect?: boolean, why?: string, relapses?: number, marks: string}} Row
  * @typedef {{host: string, rack: string, kind: State, outcome: ""|"resolved"|"withdrawn", detected_at: string,
- *   resolved_at: ?string, relapses?: number, cause: string, summary: string, advice: string}} Incident
+ *   resolved_at: ?string, relapses?: number, cause: string, summary: string, advice: string, applications?: string}} Incident
  * @typedef {{count: number, first: string[]}} Hosts
  * @typedef {Axis & {no_samples?: Hosts, no_tasks?: Hosts, cluster: string, data: string, notice: string, judged_at: ?string, states: Record<State, number>,
  *   open_incidents: number, suspects?: number, full?: boolean, faulty: number[], matched_nodes: number, nodes: Row[],

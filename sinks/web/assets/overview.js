@@ -115,6 +115,7 @@ function incidentCard(incident) {
     html("div", { class: "bar" }, html("a", { href: linkTo(incident.host) }, incident.host), state),
     quiet(facts.join(" · ")),
     html("p", {}, incident.summary),
+    incident.applications ? quiet(`Last ran: ${incident.applications}`) : "",
     incident.advice && !incident.outcome ? html("p", { class: "advice" }, ...withCode(incident.advice)) : "");
 }
 

@@ -1,0 +1,58 @@
+package inventory
+
+import (
+	"log/slog"
+	"time"
+
+	"laggard/internal/yarn"
+	"laggard/topics"
+)
+
+// With adds what YARN says.
+func (i Inventory) With(view yarn.View) Inventory {
+	i.view, i.managed = view, table{rules: i.names}
+	for host := range view.Nodes {
+		i.managed.set(host, host)
+	}
+	return i
+}
+
+// FollowWith is [Follow], with YARN's view added.
+func FollowWith(cfg Config, view func() yarn.View, log *slog.Logger) (func(now time.Time) Inventory, error) {
+	addresses := newAddressBook()
+	files, err := follow(func(time.Time) (Inventory, error) { return read(cfg, addresses) }, log)
+	if err != nil {
+		return files, err
+	}
+	return follow(func(now time.Time) (Inventory, error) { return files(now).With(view()), nil }, log)
+}
+
+func (i Inventory) node(host string) (yarn.Node, bool) {
+	spelled, ok := i.managed.find(host)
+	return i.view.Nodes[spelled], ok
+}
+
+// Runs reports whether YARN lists a host.
+func (i Inventory) Runs(host string) bool {
+	_, ok := i.node(host)
+	return ok
+}
+
+// Trouble says why YARN gives a host no work, as a clause. It is empty if YARN does not say.
+func (i Inventory) Trouble(host string) string {
+	switch n, _ := i.node(host); {
+	case n.State == yarn.Lost:
+		return "YARN stopped hearing from its NodeManager"
+	case n.State == yarn.Unhealthy && n.Report != "":
+		return "YARN found it unhealthy: " + n.Report
+	case n.State == yarn.Unhealthy:
+		return "YARN found it unhealthy"
+	}
+	return ""
+}
+
+// Application returns what YARN knows of a job.
+func (i Inventory) Application(id string) (topics.Application, bool) {
+	a, ok := i.view.Applications[id]
+	return a, ok
+}
