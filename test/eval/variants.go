@@ -2,6 +2,7 @@ package eval
 
 import (
 	"laggard/processors/analysis"
+	"laggard/processors/detect"
 	"laggard/topics"
 )
 
@@ -14,6 +15,18 @@ func variants() []detector {
 		stripped("no GC or fetch time", func(e *topics.TaskEvent) { e.GCTime, e.FetchWait = 0, 0 }),
 		stripped("no executors", func(e *topics.TaskEvent) { e.Executor = "" }),
 		stripped("no input sizes", func(e *topics.TaskEvent) { e.InputBytes = 0 }),
+		stripped("no progress reports", func(e *topics.TaskEvent) {
+			if e.Action == topics.Progress {
+				e.Action = topics.Heartbeat
+			}
+		}),
+		stripped("no lost races or neighbours", func(e *topics.TaskEvent) { e.Task = e.Attempt + "." }),
+		remodelled("no hiccups", func(m *detect.Model) { m.Hiccup = 0 }),
+		remodelled("no standing spread", func(m *detect.Model) { m.Standing = 0 }),
+		remodelled("no first guess of a spread", func(m *detect.Model) { m.FirstSpread = m.Luck }),
+		remodelled("no least rate of skew", func(m *detect.Model) { m.SkewRate = 1e-12 }),
+		remodelled("no warm-up", func(m *detect.Model) { m.WarmUp = 0 }),
+		remodelled("the peers' median", func(m *detect.Model) { m.Quantile = 0.5 }),
 	}
 }
 
@@ -21,6 +34,12 @@ func variant(name string, change func(*detector)) detector {
 	d := detector{name: name, rules: analysis.DefaultRules()}
 	change(&d)
 	return d
+}
+
+func remodelled(name string, change func(*detect.Model)) detector {
+	m := detect.DefaultModel()
+	change(&m)
+	return variant(name, func(d *detector) { d.rules.Model = &m })
 }
 
 func stripped(name string, edit func(*topics.TaskEvent)) detector {

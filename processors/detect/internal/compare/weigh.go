@@ -63,7 +63,7 @@ func (c *Comparer) work(a *track.Attempt, own *typical, typical float64) float64
 // peers' times include its start.
 func (c *Comparer) excuse(it *item, r *reference, reuses bool) float64 {
 	excused := max(float64(it.GC)*it.seconds-r.gc*(1-float64(it.GC))*it.seconds/max(1-r.gc, shortest), 0)
-	if it.Cold && reuses {
+	if (it.Cold || it.Warming) && reuses {
 		excused += r.warmUp
 	}
 	return excused
@@ -114,9 +114,8 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		sd = c.Model.Luck + ((sd-c.Model.Luck)*doubted+max(c.Model.FirstSpread-sd, 0)*unsized)/long
 	}
 	variance := square(sd*(seconds-excused)) * (1 + 1/float64(r.waves)) // the reference has an error too
-	stretches, _ := c.stretches(w.Before.Stretch)
 	skew := max(
-		stretches/square(c.skewScore),
+		c.stretches()/square(c.skewScore),
 		square(doubted/v.surprise(math.Log((seconds-excused)/work)+v.mean)),
 	)
 	return model.Tally{

@@ -141,7 +141,7 @@ func (j *Judge) strain(n *Node, s *series) int {
 	for i := 0; i < len(s.Bins) && n.Strained > 0; i++ {
 		lasted = max(lasted, s.Bins[i].Tally.End-n.Strained)
 	}
-	return min(int(lasted/j.model.HiccupSeconds), mostStrain)
+	return min(int(max(lasted/j.model.HiccupSeconds-1, 0)), mostStrain)
 }
 
 func (n *Node) figures(r *run) Figures {

@@ -11,9 +11,9 @@ import (
 	"laggard/processors/detect/internal/model"
 )
 
-// A node's strain is the number of hiccups' lengths for which its samples have stood out, up to
-// the most. It is calm if there are samples and they do not.
-const calm, mostStrain = -1, 4
+// A node's strain is the number of hiccups' lengths, after the first, for which its samples have
+// stood out, up to the most. It is calm if there are samples and they do not stand out.
+const calm, mostStrain = -1, 3
 
 // Judge tests the nodes of one cluster.
 type Judge struct {
@@ -71,7 +71,7 @@ type estimate struct {
 func (j *Judge) estimate(t *model.Tally, strain int) estimate {
 	m, e := j.model, estimate{work: float64(t.Work), seconds: float64(t.Seconds)}
 	var excused float64
-	if strain < 2 { // otherwise the node may be why its executor struggles
+	if strain < 1 { // otherwise the node may be why its executor struggles
 		excused = float64(t.Excused)
 	}
 	e.seconds -= excused
@@ -108,9 +108,6 @@ func (j *Judge) runs(s *series, unlike, slow bool, strain int) iter.Seq[*run] {
 		}
 		var r run
 		odds := math.Pow(j.model.StrainOdds, float64(strain))
-		if strain == calm {
-			odds = 1 / j.model.CalmOdds
-		}
 		for i := len(s.Bins) - 1; i >= 0; i-- {
 			r.tally.Add(&s.Bins[i].Tally)
 			r.estimate = j.estimate(&r.tally, strain)
@@ -151,7 +148,7 @@ func (j *Judge) convicts(r *run) bool {
 
 // accuses reports whether a run is evidence against its node.
 func (j *Judge) accuses(r *run) bool {
-	return r.score > r.threshold-j.model.Suspicion && r.behind >= j.least*3/4
+	return r.score > min(r.threshold, j.model.Suspicion) && r.behind >= j.least*3/4
 }
 
 // clears reports whether a run rules out a slowdown well past the least that is a fault.

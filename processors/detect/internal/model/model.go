@@ -30,9 +30,8 @@ type Model struct {
 	ClassStanding float64 // the spread, from job to job, of the ratio between two classes
 	FalseAlarms   float64 // in an hour, on a sound cluster of any size, if the spreads were all as wide as this
 	StandsOut     float64 // how many times its peers' level a signal in the samples must be
-	StrainOdds    float64 // how many times likelier a fault is, for each hiccup's length that they stand out
-	CalmOdds      float64 // how many times less likely it is if there are samples, and none stands out
-	Suspicion     float64 // a score this near to the threshold makes a node suspect
+	StrainOdds    float64 // by how much that makes a fault likelier, for each hiccup's length but the first; calm samples make it less likely by as much
+	Suspicion     float64 // the score that makes a node suspect
 	Recovery      float64 // the score by which a node must have improved on its fault
 	Fresh         float64 // how long evidence supports "healthy"
 	Relapse       float64 // a fault that is back within this time is the same fault
@@ -46,6 +45,6 @@ func Default() Model {
 		Peers: 20, NearPeers: 4, Quantile: 0.25, FirstSpread: 0.5, SpreadWaves: 3, Luck: 0.05, SkewRate: 0.0025, FailureRate: 0.003,
 
 		Hiccup: 0.3, HiccupSeconds: 30, Standing: 0.04, ClassStanding: 0.15, FalseAlarms: 0.02,
-		StandsOut: 4, StrainOdds: 4, CalmOdds: 1, Suspicion: 2, Recovery: 3, Fresh: 3600, Relapse: 3600,
+		StandsOut: 4, StrainOdds: 8, Suspicion: 2.3, Recovery: 3, Fresh: 3600, Relapse: 3600,
 	}
 }

@@ -39,6 +39,8 @@ type Attempt struct {
 	GC float32 `cbor:"14,keyasint,omitzero"`
 	// Cold is set if its executor had finished nothing when it began.
 	Cold bool `cbor:"15,keyasint,omitzero"`
+	// Warming is set if that was so until a moment before.
+	Warming bool `cbor:"18,keyasint,omitzero"`
 	// Beaten is the time in which another node did its very task, at its concurrency.
 	Beaten float32 `cbor:"16,keyasint,omitzero"`
 	// Index is the number that its task's name ends in, plus one, or zero.

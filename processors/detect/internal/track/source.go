@@ -1,6 +1,7 @@
 package track
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -37,6 +38,7 @@ type Source struct {
 type Executor struct {
 	Finished float64 `cbor:"1,keyasint"`
 	GC       float32 `cbor:"2,keyasint,omitzero"`
+	First    float64 `cbor:"3,keyasint"` // when its first attempt finished
 }
 
 // Seconds is the rules' form of a time: they compare millions, and store them.
@@ -89,7 +91,8 @@ func (s *Source) begin(e *topics.TaskEvent, node *Clock, now float64) *Attempt {
 	}
 	if e.Executor != "" {
 		last, warm := s.Executors[xxhash.Sum64String(e.Executor)]
-		a.Cold, a.GC, s.Reuses = !warm, last.GC, s.Reuses || warm
+		a.Cold, a.Warming = !warm, warm && now-last.First < topics.Window.Seconds()
+		a.GC, s.Reuses = last.GC, s.Reuses || warm
 	}
 	clock := s.clock(e.Host, node)
 	clock.wind(now)
@@ -142,7 +145,8 @@ func (s *Source) end(m *model.Model, e *topics.TaskEvent, a *Attempt, now float6
 	if s.Executors == nil {
 		s.Executors = map[uint64]Executor{}
 	}
-	s.Executors[xxhash.Sum64String(e.Executor)] = Executor{now, a.GC}
+	key := xxhash.Sum64String(e.Executor)
+	s.Executors[key] = Executor{now, a.GC, cmp.Or(s.Executors[key].First, now)}
 	// MapReduce starts a container for each attempt, and they would pile up.
 	if now-s.Swept > m.WarmUp {
 		s.Swept = now
