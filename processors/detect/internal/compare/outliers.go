@@ -37,15 +37,23 @@ func (o *Outliers) score(m *model.Model) float64 {
 	return -distuv.UnitNormal.Quantile(min(max((o.Long+prior*m.SkewRate)/(o.All+prior), m.SkewRate), m.Quantile))
 }
 
-// stretches sums the squares of the items' doubted time. Neighbouring tasks may be the
-// blocks of one file, or partitions of one hot key, so together they are one outlier.
-func (c *Comparer) stretches() (squares float64) {
-	var stretch float64
+// stretch is neighbouring tasks on one node. They may be the blocks of one file, or
+// partitions of one hot key, so together they are one outlier.
+type stretch struct {
+	Last    int32   `cbor:"1,keyasint,omitzero"` // its last task's index
+	Doubted float32 `cbor:"2,keyasint,omitzero"` // seconds
+}
+
+// stretches sums the squares of the items' stretches, and returns the last. The first
+// may go on from an earlier wave's, if a prompt start-up speaks for a file of big blocks.
+func (c *Comparer) stretches(last stretch) (squares float64, _ stretch) {
 	for i := range c.items {
-		if i > 0 && !track.Beside(c.items[i].Index, c.items[i-1].Index) {
-			squares, stretch = squares+square(stretch), 0
+		it := &c.items[i]
+		if !track.Beside(it.Index, last.Last) || (i == 0 && it.StartUp == 0) {
+			last.Doubted = 0
 		}
-		stretch += c.items[i].doubted()
+		before := float64(last.Doubted)
+		squares, last = squares+square(before+it.doubted())-square(before), stretch{it.Index, float32(before + it.doubted())}
 	}
-	return squares + square(stretch)
+	return squares, last
 }

@@ -20,6 +20,8 @@ type pace struct {
 	// These are what its times are for.
 	Concurrency float32 `cbor:"4,keyasint,omitzero"`
 	Input       float32 `cbor:"5,keyasint,omitzero"`
+
+	Stretch stretch `cbor:"6,keyasint,omitzero"` // that it ended in
 }
 
 // step is how a wave differs from the last on the same node. A slow node slows
@@ -63,7 +65,8 @@ func (c *Comparer) pace(w *wave, reference float64) (p pace, within float32) {
 	}
 	low, high := newCurve(c.attempts).quantile(0.5)
 	own := c.typicalOf(w)
-	p = pace{w.Seq, float32(math.Log(seconds/work) + reference), (low.time + high.time) / 2, own.Concurrency, own.Input}
+	_, last := c.stretches(stretch{}) // it reaches only into the next wave, or no number of them would convict
+	p = pace{w.Seq, float32(math.Log(seconds/work) + reference), (low.time + high.time) / 2, own.Concurrency, own.Input, last}
 	for _, t := range c.attempts {
 		within += abs(t.time-p.Median) / float32(max(len(c.attempts)-1, 1))
 	}

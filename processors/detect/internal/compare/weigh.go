@@ -114,8 +114,9 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		sd = c.Model.Luck + ((sd-c.Model.Luck)*doubted+max(c.Model.FirstSpread-sd, 0)*unsized)/long
 	}
 	variance := square(sd*(seconds-excused)) * (1 + 1/float64(r.waves)) // the reference has an error too
+	stretches, _ := c.stretches(w.Before.Stretch)
 	skew := max(
-		c.stretches()/square(c.skewScore),
+		stretches/square(c.skewScore),
 		square(doubted/v.surprise(math.Log((seconds-excused)/work)+v.mean)),
 	)
 	return model.Tally{
