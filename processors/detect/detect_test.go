@@ -45,6 +45,11 @@ func TestWhoIsBlamed(t *testing.T) {
 			}
 			s.busy(240, 900, 30, try{startUp: 9}, "x")
 		}, nil},
+		"a node whose slow tasks are numbered in a row": {func(s *story) {
+			for i := range 4 {
+				s.run("x", float64(i*91), 90, try{task: fmt.Sprint("m_", i)})
+			}
+		}, []string{"x"}},
 		"as many long tasks that also start late": {func(s *story) {
 			s.busy(0, 200, 100, try{startUp: 27}, "x")
 		}, []string{"x"}},
@@ -181,7 +186,12 @@ func TestARestoredDetectorGivesTheSameVerdicts(t *testing.T) {
 		cfg.Method = method
 		steady, restored := New(cfg), New(cfg)
 		for i, end := range ends {
-			if i < 4 || i%7 == 0 {
+			if i%5 == 0 {
+				data, err := restored.Save()
+				require.NoError(t, err)
+				restored, err = Open(cfg, data)
+				require.NoError(t, err)
+			} else if i < 4 || i%7 == 0 {
 				var data bytes.Buffer
 				var snap Snapshot
 				require.NoError(t, gob.NewEncoder(&data).Encode(restored.Snapshot()))

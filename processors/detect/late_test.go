@@ -1,0 +1,52 @@
+package detect
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"laggard/topics"
+)
+
+// lately gives a detector a story's events, so many times over, when a window ends at now.
+func (s *story) lately(now float64, times int) map[string]topics.Verdict {
+	d, last := New(DefaultConfig()), map[string]topics.Verdict{}
+	d.Judge(at(now), nil)
+	_, events := s.windows()
+	for _, e := range slices.Repeat(slices.Concat(events...), times) {
+		d.Late(e)
+	}
+	for _, v := range d.Judge(at(now).Add(topics.Window), nil) {
+		last[v.Host] = v
+	}
+	return last
+}
+
+func TestAJobIsEvidenceUpToAnHourLate(t *testing.T) {
+	s := newStory()
+	s.busy(0, 600, 30, try{}, sound...)
+	s.busy(0, 600, 90, try{}, "x")
+	once := s.lately(3500, 1)
+	assert.Equal(t, topics.Slow, once["x"].State)
+	assert.InEpsilon(t, 3, once["x"].Slowdown, 0.15)
+	assert.Equal(t, topics.Healthy, once["a"].State)
+	assert.Equal(t, once, s.lately(3500, 2), "a log that is read again counts once")
+	assert.Empty(t, s.lately((2*time.Hour).Seconds(), 1))
+}
+
+func TestADeadAMsAttemptsExcuseNoNode(t *testing.T) {
+	s := newStory()
+	for range 5 {
+		s.run("x", 10, 1, try{})
+		s.events = s.events[:len(s.events)-1]
+		s.events[len(s.events)-1].Source = "dead"
+	}
+	s.busy(0, 1500, 30, try{}, sound...)
+	s.busy(0, 570, 30, try{}, "x")
+	s.busy(610, 1500, 48, try{}, "x")
+	states, last := s.judge(New(DefaultConfig()))
+	assert.Equal(t, []string{"x"}, states.faulty())
+	assert.InEpsilon(t, 1.6, last["x"].Slowdown, 0.1)
+}
