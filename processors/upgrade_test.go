@@ -45,7 +45,6 @@ func newPipeline(a detectionState, b diagnosisState) *pipeline {
 // play feeds it a part of the recording, each event arriving by itself.
 func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 	t.Helper()
-	const cluster = topics.Cluster("test")
 	input, err := archive.Open([]string{recording}, archive.Options{Zone: time.UTC})
 	require.NoError(t, err)
 	defer input.Close()
@@ -61,18 +60,27 @@ func (p *pipeline) play(t *testing.T, from, until time.Duration) {
 		if e.Host != "" {
 			e.Host += p.domain
 		}
-		arrived := e.Time.Add(p.lag)
-		mark := topics.Mark{Topic: cluster.Tasks(), Partitions: 1, Arrived: arrived.Truncate(topics.Tick), Through: arrived}
-		require.NoError(t, p.detection.Step(topics.Batch{Mark: mark, Load: &topics.Load{Events: []topics.TaskEvent{e}}}, p.out))
-		mark.Topic = cluster.Samples()
-		require.NoError(t, p.detection.Step(topics.Batch{Mark: mark}, p.out))
-		for _, data := range p.out[cluster.Diagnosis()] {
-			batch, err := topics.DecodeBatch(data)
-			require.NoError(t, err)
-			require.NoError(t, p.diagnosis.Step(batch, p.out))
-		}
-		delete(p.out, cluster.Diagnosis())
+		p.arrive(t, e.Time.Add(p.lag), e)
 	}
+}
+
+// arrive has events, if any, reach Kafka at a time.
+func (p *pipeline) arrive(t *testing.T, at time.Time, events ...topics.TaskEvent) {
+	t.Helper()
+	const cluster = topics.Cluster("test")
+	tasks := topics.Batch{Mark: topics.Mark{Topic: cluster.Tasks(), Partitions: 1, Arrived: at.Truncate(topics.Tick), Through: at}}
+	samples := tasks
+	if samples.Mark.Topic = cluster.Samples(); len(events) > 0 {
+		tasks.Load = &topics.Load{Events: events}
+	}
+	require.NoError(t, p.detection.Step(tasks, p.out))
+	require.NoError(t, p.detection.Step(samples, p.out))
+	for _, data := range p.out[cluster.Diagnosis()] {
+		batch, err := topics.DecodeBatch(data)
+		require.NoError(t, err)
+		require.NoError(t, p.diagnosis.Step(batch, p.out))
+	}
+	delete(p.out, cluster.Diagnosis())
 }
 
 func released[State any](t *testing.T, codec shell.Codec[State], name string) State {
