@@ -60,6 +60,14 @@ func TestWhoIsBlamed(t *testing.T) {
 				s.run(sound[i%4], float64(103+10*i), 30, try{task: fmt.Sprint("t", i)})
 			}
 		}, []string{"x"}},
+		"a node on which executors cannot launch": {func(s *story) {
+			for i := range 4 {
+				s.events = append(s.events, topics.TaskEvent{
+					Time: at(float64(5 * i)), Source: "am", Job: "job", Stage: "launch", Task: fmt.Sprint(i), Attempt: fmt.Sprint("container_", i),
+					Host: "x", Action: topics.Failed,
+				})
+			}
+		}, []string{"x"}},
 		"not tasks that fail everywhere": {func(s *story) {
 			for i := range 6 {
 				s.run("x", float64(100+10*i), 2, try{task: fmt.Sprint("t", i), outcome: topics.Failed})

@@ -49,6 +49,7 @@ func (j *Job) outcome(e *topics.TaskEvent, hung bool, to model.Witness) {
 	case e.Action == topics.Succeeded:
 		s := j.stage(e, false)
 		s.Failures.count(s.lane(host), false)
+		j.placeFailures(s)
 		to.Outcome(model.Outcome{Host: host})
 		return
 	case e.Reason == topics.BadInput:
@@ -65,6 +66,25 @@ func (j *Job) outcome(e *topics.TaskEvent, hung bool, to model.Witness) {
 	}
 	s := j.stage(e, false)
 	s.Failures.hold(s.lane(host), host, cause)
+	j.Unplaced = j.Unplaced || len(s.Classes) == 0
+}
+
+// placeFailures moves to s the failures of stages in which nothing has run, and which
+// so have no peers. Spark's executors that cannot launch are in such a stage.
+func (j *Job) placeFailures(s *stage) {
+	if !j.Unplaced {
+		return
+	}
+	j.Unplaced = false
+	for _, other := range j.Stages {
+		if len(other.Classes) > 0 || other == s {
+			continue
+		}
+		for _, held := range other.Failures.Held {
+			s.Failures.hold(s.lane(held.Host), held.Host, held.Cause)
+		}
+		other.Failures.Held = nil
+	}
 }
 
 func (f *failures) count(l *lane, failed bool) {

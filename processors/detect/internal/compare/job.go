@@ -45,6 +45,7 @@ type Job struct {
 	// Died holds when an executor last died on each host.
 	Died       map[string]float64 `cbor:"5,keyasint,omitempty"`
 	MapSeconds float64            `cbor:"6,keyasint,omitzero"`
+	Unplaced   bool               `cbor:"7,keyasint,omitzero"` // a stage in which nothing has run holds a failure
 
 	byKey map[stageKey]*stage `cbor:"-"`
 }
