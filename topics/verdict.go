@@ -56,7 +56,7 @@ type Verdict struct {
 	Peers int `cbor:"17,keyasint"`
 	// Group names the nodes it is compared with: like hardware, or a configured group.
 	Group string `cbor:"18,keyasint"`
-	// Fallback is set when Group is too small, and it is compared with all nodes.
+	// Fallback is set when Group is too small, so that its ratio to another group counts most.
 	Fallback bool `cbor:"19,keyasint"`
 }
 

@@ -8,7 +8,7 @@ import (
 
 // slowdown is how slow a node is while its fault lasts: the geometric mean of
 // its verdicts' estimates. The first of those may be lower bounds or rest on one
-// wave, so the mean starts afresh when stronger evidence disagrees with it. The
+// wave, so the mean starts afresh at a higher one, or a surer lower one. The
 // last are diluted by the recovery, and are left out.
 type slowdown struct {
 	Factor   float64
