@@ -5,6 +5,7 @@ package judge
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -108,7 +109,7 @@ func (j *Judge) runs(s *series, unlike, slow bool, strain int) iter.Seq[*run] {
 		}
 		var r run
 		odds := math.Pow(j.model.StrainOdds, float64(strain))
-		for i := len(s.Bins) - 1; i >= 0; i-- {
+		for i := range slices.Backward(s.Bins) {
 			r.tally.Add(&s.Bins[i].Tally)
 			r.estimate = j.estimate(&r.tally, strain)
 			standing := square(j.model.Standing)
