@@ -14,6 +14,7 @@ import (
 	"laggard/internal/naming"
 	"laggard/processors/detect"
 	"laggard/processors/effort"
+	"laggard/processors/harm"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -45,6 +46,7 @@ type detectionState struct {
 	LastRound time.Time // its beat
 	Roster    naming.Roster
 	Efforts   effort.Ledger
+	Harms     harm.Ledger
 }
 
 type detection struct {
@@ -62,7 +64,9 @@ func newDetection(s detectionState, rules detect.Config, waits window.Config, cl
 	if s.Detector == nil {
 		s.Detector = detect.New(rules)
 	}
-	return &detection{detectionState: s, waits: waits, cluster: cluster, metrics: metrics, log: log}
+	d := &detection{detectionState: s, waits: waits, cluster: cluster, metrics: metrics, log: log}
+	d.Detector.Audit(&d.Harms)
+	return d
 }
 
 func (d *detection) State() detectionState { return d.detectionState }
@@ -129,7 +133,8 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 		}
 	}
 	d.metrics.verdicts.Add(float64(len(verdicts)))
-	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat, Work: d.Efforts.Work(w.End, verdicts)})
+	bills, idle := d.Harms.Close(w.End, verdicts)
+	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat, Work: d.Efforts.Work(w.End, verdicts), Bills: bills, Idle: idle})
 }
 
 // tell sends diagnosis a round, once the one before is safely there.

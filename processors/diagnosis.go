@@ -43,7 +43,7 @@ type diagnosis struct {
 }
 
 func newDiagnosis(s diagnosisState, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, log *slog.Logger) *diagnosis {
-	s.Diagnoser.Cluster = cluster
+	s.Diagnoser.Cluster, s.Diagnoser.CriticalCost = cluster, cfg.CriticalCost
 	return &diagnosis{s, cfg, hosts, log}
 }
 

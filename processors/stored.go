@@ -8,6 +8,7 @@ import (
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/effort"
+	"laggard/processors/harm"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -20,6 +21,7 @@ type storedDetection struct {
 	LastRound time.Time     `cbor:"3,keyasint"`
 	Roster    naming.Roster `cbor:"4,keyasint"`
 	Efforts   effort.Ledger `cbor:"5,keyasint"`
+	Harms     harm.Ledger   `cbor:"6,keyasint"`
 }
 
 type storedDiagnosis struct {
@@ -62,7 +64,7 @@ func saveDetection(d detectionState) ([]byte, error) {
 	if err := cmp.Or(windowsErr, detectorErr); err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts})
+	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts, Harms: d.Harms})
 }
 
 func openDetection(rules detect.Config, data []byte) (detectionState, error) {
@@ -72,7 +74,7 @@ func openDetection(rules detect.Config, data []byte) (detectionState, error) {
 	}
 	windows, windowsErr := window.Open(s.Windows)
 	detector, detectorErr := detect.Open(rules, s.Detector)
-	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster, Efforts: s.Efforts}, cmp.Or(windowsErr, detectorErr)
+	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster, Efforts: s.Efforts, Harms: s.Harms}, cmp.Or(windowsErr, detectorErr)
 }
 
 var diagnosisCodec = shell.Codec[diagnosisState]{

@@ -65,7 +65,10 @@ type Round struct {
 	// Judged is an arrival time. No later round is about events that came before it.
 	Judged time.Time `cbor:"4,keyasint"`
 	// Work is of the nodes that Verdicts find faulty.
-	Work []Work `cbor:"5,keyasint"`
+	Work  []Work `cbor:"5,keyasint"`
+	Bills []Bill `cbor:"6,keyasint"` // likewise
+	// Idle is set if no attempt runs anywhere.
+	Idle bool `cbor:"7,keyasint"`
 }
 
 var batchColumns columns[Batch]

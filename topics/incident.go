@@ -69,12 +69,16 @@ type Incident struct {
 
 	// Applications are those that last ran tasks on the node, if YARN is asked.
 	Applications []Application `cbor:"18,keyasint"`
+
+	Harm Harm `cbor:"19,keyasint"`
+	// Costly is set, and stays so, once Harm has passed the cost that is critical.
+	Costly bool `cbor:"20,keyasint"`
 }
 
-// Severity follows from the kind, so it holds for the incident's whole life. A
-// failing node is the one that ruins jobs; YARN works around the others.
+// Severity may rise with the cost, and never falls. A failing node is critical from
+// the start, since it ruins jobs in attempts that cost seconds.
 func (i Incident) Severity() Severity {
-	if i.Kind == Failing {
+	if i.Kind == Failing || i.Costly {
 		return Critical
 	}
 	return Warning

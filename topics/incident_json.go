@@ -30,6 +30,7 @@ type incidentFields struct {
 	Advice   string   `json:"advice,omitempty"`
 
 	Applications []Application `json:"applications,omitempty"`
+	Harm         harmFields    `json:"harm,omitzero"`
 }
 
 // Encode returns the incident as JSON.
@@ -47,7 +48,7 @@ func (i Incident) Encode() ([]byte, error) {
 	doc.Laggard.header, doc.Laggard.Method = header{Version, i.Cluster}, i.Method
 	doc.Laggard.Incident = incidentFields{
 		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Causes: i.Causes,
-		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice, Applications: i.Applications,
+		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice, Applications: i.Applications, Harm: i.Harm.fields(),
 	}
 	return encode(&doc)
 }
@@ -64,6 +65,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
 		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown), Relapses: f.Relapses,
 		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice, Applications: f.Applications,
+		Harm: f.Harm.harm(), Costly: f.Severity == Critical && f.Kind != Failing,
 	}
 	err := cmp.Or(
 		doc.Laggard.check(),

@@ -87,6 +87,16 @@ type TaskEvent struct {
 	FetchFrom string `cbor:"20,keyasint"`
 	// SpilledBytes is what it wrote to disk for want of memory. It comes with its end, from Spark's event logs.
 	SpilledBytes int64 `cbor:"21,keyasint"`
+
+	// These describe the job, as far as its log tells. They come with an attempt's start.
+	JobName string `cbor:"22,keyasint"`
+	User    string `cbor:"23,keyasint"`
+	Queue   string `cbor:"24,keyasint"`
+}
+
+// Application returns what the event tells of its job.
+func (e *TaskEvent) Application() Application {
+	return Application{ID: e.Job, Name: e.JobName, User: e.User, Queue: e.Queue}
 }
 
 // Key keeps a job's events in one partition, and so in order.

@@ -12,10 +12,17 @@ type taskDoc struct {
 	Host    named `json:"host,omitzero"`
 	Laggard struct {
 		header
-		Source string     `json:"source"`
-		Job    string     `json:"job,omitzero"`
-		Task   taskFields `json:"task,omitzero"`
+		Source string      `json:"source"`
+		Job    string      `json:"job,omitzero"`
+		About  aboutFields `json:"application,omitzero"`
+		Task   taskFields  `json:"task,omitzero"`
 	} `json:"laggard"`
+}
+
+type aboutFields struct {
+	Name  string `json:"name,omitzero"`
+	User  string `json:"user,omitzero"`
+	Queue string `json:"queue,omitzero"`
 }
 
 type taskFields struct {
@@ -51,7 +58,7 @@ func (e TaskEvent) Encode() ([]byte, error) {
 		}
 	}
 	doc.Laggard.header = header{Version, e.Cluster}
-	doc.Laggard.Source, doc.Laggard.Job = e.Source, e.Job
+	doc.Laggard.Source, doc.Laggard.Job, doc.Laggard.About = e.Source, e.Job, aboutFields{e.JobName, e.User, e.Queue}
 	doc.Laggard.Task = taskFields{
 		Stage: e.Stage, ID: e.Task, Attempt: e.Attempt,
 		Reduce: e.Reduce, Waits: e.Waits, Progress: e.Progress, InputBytes: e.InputBytes,
@@ -82,7 +89,7 @@ func DecodeTaskEvent(data []byte) (TaskEvent, error) {
 	if err := decode(data, doc); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
 	}
-	task := doc.Laggard.Task
+	task, about := doc.Laggard.Task, doc.Laggard.About
 	e := TaskEvent{
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Action: Action(doc.Event.Action),
 		Source: doc.Laggard.Source, Job: doc.Laggard.Job, Stage: task.Stage, Task: task.ID, Attempt: task.Attempt,
@@ -90,6 +97,7 @@ func DecodeTaskEvent(data []byte) (TaskEvent, error) {
 		Progress: task.Progress, InputBytes: task.InputBytes, Reason: Reason(doc.Event.Reason),
 		Executor: task.Executor, CPUTime: time.Duration(task.CPUTime), GCTime: time.Duration(task.GCTime),
 		FetchWait: time.Duration(task.FetchWait), FetchFrom: HostName(task.FetchFrom), SpilledBytes: task.Spilled,
+		JobName: about.Name, User: about.User, Queue: about.Queue,
 	}
 	if err := cmp.Or(doc.Laggard.check(), e.check()); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
@@ -113,6 +121,9 @@ func (e TaskEvent) check() error {
 		checkHost("host.name", e.Host),
 		requireName("laggard.source", e.Source),
 		checkName("laggard.job", e.Job),
+		checkName("laggard.application.name", e.JobName),
+		checkName("laggard.application.user", e.User),
+		checkName("laggard.application.queue", e.Queue),
 		checkName("laggard.task.stage", e.Stage),
 		checkName("laggard.task.id", e.Task),
 		checkAttempt("laggard.task.attempt", e.Attempt),

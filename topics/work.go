@@ -1,10 +1,5 @@
 package topics
 
-import (
-	"fmt"
-	"strings"
-)
-
 // Work is what a faulty node's latest attempts say of it, beyond how long they took.
 type Work struct {
 	Host string `cbor:"1,keyasint"`
@@ -32,21 +27,4 @@ func (e Effort) Plus(times float64, other Effort) Effort {
 		e.Elapsed + times*other.Elapsed, e.CPU + times*other.CPU, e.GC + times*other.GC, e.FetchWait + times*other.FetchWait,
 		e.InputBytes + times*other.InputBytes, e.SpilledBytes + times*other.SpilledBytes,
 	}
-}
-
-// Application is a job as YARN describes it.
-type Application struct {
-	ID    string `cbor:"1,keyasint" json:"id"`
-	Name  string `cbor:"2,keyasint" json:"name"`
-	User  string `cbor:"3,keyasint" json:"user"`
-	Queue string `cbor:"4,keyasint" json:"queue"`
-}
-
-// ListApplications spells them for people.
-func ListApplications(all []Application) string {
-	words := make([]string, len(all))
-	for i, a := range all {
-		words[i] = fmt.Sprintf("%s (%s, user %s, queue %s)", a.Name, a.ID, a.User, a.Queue)
-	}
-	return strings.Join(words, "; ")
 }

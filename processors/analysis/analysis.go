@@ -13,6 +13,7 @@ import (
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/effort"
+	"laggard/processors/harm"
 	"laggard/processors/window"
 	"laggard/topics"
 )
@@ -21,6 +22,7 @@ import (
 type Rules struct {
 	Cluster   topics.Cluster
 	Detection detect.Config
+	Diagnosis diagnose.Config
 	Names     naming.Rules
 	// Model replaces the default method's constants, to measure what each earns. It may be nil.
 	Model *detect.Model
@@ -28,7 +30,7 @@ type Rules struct {
 
 // DefaultRules returns the settings that `laggard serve` starts with.
 func DefaultRules() Rules {
-	return Rules{Cluster: "default", Detection: detect.DefaultConfig()}
+	return Rules{Cluster: "default", Detection: detect.DefaultConfig(), Diagnosis: diagnose.DefaultConfig()}
 }
 
 // Report is the result of an analysis.
@@ -68,6 +70,7 @@ type run struct {
 	detector  *detect.Detector
 	diagnoser diagnose.Diagnoser
 	efforts   effort.Ledger
+	harms     harm.Ledger
 	samples   *sampleFeed
 	watchers  []Watcher
 	names     naming.Rules
@@ -84,11 +87,12 @@ type run struct {
 // Run judges events and samples, which must each come in time order. Samples may be nil.
 func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
 	r := run{
-		detector: detect.NewWith(rules.Detection, rules.Model), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster},
+		detector: detect.NewWith(rules.Detection, rules.Model), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster, CriticalCost: rules.Diagnosis.CriticalCost},
 		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
 		names: rules.Names, sampled: map[string]bool{},
 	}
 	defer r.samples.stop()
+	r.detector.Audit(&r.harms)
 	var report Report
 	var due time.Time
 	for e, err := range events {
@@ -136,6 +140,7 @@ func (r *run) close(watermark time.Time) error {
 		r.count(w.Events)
 		r.latest = r.detector.Judge(w.End, w.Events)
 		round := topics.Round{End: w.End, Verdicts: r.latest, Work: r.efforts.Work(w.End, r.latest)}
+		round.Bills, round.Idle = r.harms.Close(w.End, r.latest)
 		// Today's exclude file must not erase yesterday's incident.
 		changes := r.diagnoser.DiagnoseRound(round, inventory.Inventory{}, nil)
 		for _, incident := range changes {

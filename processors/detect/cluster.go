@@ -29,6 +29,8 @@ type cluster struct {
 	tester   *judge.Judge
 	sorted   []*worker // by host; nil when one has come or gone
 	spoke    []*log
+	auditors []Auditor
+	audited  Wave
 }
 
 func newCluster(m *model.Model, minSlowdown float64, groups *groups) *cluster {
@@ -75,6 +77,9 @@ func (c *cluster) late(e *topics.TaskEvent) {
 
 // record enters one event.
 func (c *cluster) record(e *topics.TaskEvent, late bool) {
+	for _, a := range c.auditors {
+		a.Event(e)
+	}
 	now, l, w := seconds(e.Time), c.Logs[e.Source], c.Workers[e.Host]
 	switch {
 	case e.Action == topics.SourceEnded && l != nil:
@@ -133,6 +138,7 @@ func (c *cluster) compare() {
 func (c *cluster) Wave(wave *model.Wave) {
 	if w := c.Workers[wave.Host]; w != nil {
 		w.Evidence.Wave(wave)
+		c.audit(wave, w)
 	}
 }
 

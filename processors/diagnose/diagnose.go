@@ -16,15 +16,22 @@ import (
 type Config struct {
 	// SampleWait is how long a faulty verdict waits for samples of the same time.
 	SampleWait time.Duration `yaml:"sample_wait"`
+	// CriticalCost is the lost task time at which an incident becomes critical. Zero is never.
+	CriticalCost time.Duration `yaml:"critical_cost"`
 }
 
 // DefaultConfig returns a wait that covers a shipper's restart.
-func DefaultConfig() Config { return Config{SampleWait: 10 * time.Second} }
+func DefaultConfig() Config {
+	return Config{SampleWait: 10 * time.Second, CriticalCost: 10 * time.Hour}
+}
 
-// Validate reports a wait that cannot work.
+// Validate reports a setting that cannot work.
 func (c Config) Validate() error {
 	if c.SampleWait < 0 || c.SampleWait > 10*time.Minute {
 		return fmt.Errorf("sample_wait %v: use 0s to 10m", c.SampleWait)
+	}
+	if c.CriticalCost < 0 {
+		return fmt.Errorf("critical_cost %v: use a task time such as 10h, or 0s for never", c.CriticalCost)
 	}
 	return nil
 }
@@ -44,6 +51,8 @@ type Diagnoser struct {
 	Open      map[string][]*open   // by host
 	Spent     map[string]charge    // by host: what was known when it was last out of service
 	Judged    time.Time            // the end of the last window diagnosed
+
+	CriticalCost time.Duration // as in [Config]
 }
 
 // Observe takes a sample, in any order and any number of times. Arrived is when
@@ -105,8 +114,12 @@ func (d *Diagnoser) DiagnoseRound(round topics.Round, hosts Inventory, scheduler
 			at, d.Open[v.Host] = len(d.Open[v.Host]), append(d.Open[v.Host], newIncident(d.Cluster, v, hosts.Rack(v.Host)))
 		}
 		known := settingOf(v.Host, round.Work, scheduler)
-		if o := d.Open[v.Host][at]; o.revise(v, examiner.examine(&v, &known), &known) {
-			changes = append(changes, o.Told)
+		enter(billsOf(v.Host, round.Bills), d.Open[v.Host], d.Open[v.Host][at], scheduler)
+		for n, o := range d.Open[v.Host] {
+			revised := n == at && o.revise(v, examiner.examine(&v, &known), &known)
+			if o.costlier(&round, d.CriticalCost) || revised {
+				changes = append(changes, o.tell(topics.Updated, v.Time))
+			}
 		}
 	}
 	d.learn(end, verdicts)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"laggard/processors/harm"
 	"laggard/topics"
 )
 
@@ -25,6 +26,9 @@ type open struct {
 	Leading int                      // windows for which another of the paper's marks, or of its tasks' metrics, has led
 
 	FromTasks bool // Words rest on its tasks' metrics
+
+	Account harm.Account
+	Untold  bool // Account has changed since its last record
 }
 
 // incidentID is the same whenever the same input is judged.
@@ -67,11 +71,6 @@ func (o *open) revise(v topics.Verdict, exam examination, known *setting) bool {
 	if len(known.applications) > 0 {
 		o.Told.Applications = known.applications
 	}
-	change := topics.Updated
-	if o.Told.Revision == 0 {
-		change = topics.Opened
-	}
-	o.tell(change, v.Time)
 	return true
 }
 
@@ -82,13 +81,16 @@ func (o *open) withdraw(at time.Time, why string) topics.Incident {
 
 func (o *open) end(change topics.Change, at time.Time) topics.Incident {
 	o.Told.ResolvedAt = at
-	o.tell(change, at)
-	return o.Told
+	return o.tell(change, at)
 }
 
-func (o *open) tell(change topics.Change, at time.Time) {
-	o.Told.Change, o.Told.Time = change, at
-	o.Told.Revision++
+// tell returns its next record, with its cost up to date.
+func (o *open) tell(change topics.Change, at time.Time) topics.Incident {
+	if o.Told.Revision++; o.Told.Revision == 1 {
+		change = topics.Opened
+	}
+	o.Told.Change, o.Told.Time, o.Told.Harm, o.Untold = change, at, o.Account.Harm(), false
+	return o.Told
 }
 
 // gravity orders the states. A verdict gives only the gravest, so an incident

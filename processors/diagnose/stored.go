@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"laggard/processors/harm"
 	"laggard/topics"
 	"laggard/topics/stored"
 )
@@ -16,7 +17,8 @@ type storedDiagnoser struct {
 	Spent   map[string]storedCharge   `cbor:"4,keyasint"`
 	Judged  time.Time                 `cbor:"5,keyasint"`
 
-	Baselines map[string]storedBaseline `cbor:"6,keyasint"`
+	Baselines    map[string]storedBaseline `cbor:"6,keyasint"`
+	CriticalCost time.Duration             `cbor:"7,keyasint"`
 }
 
 type storedBucket struct {
@@ -50,6 +52,8 @@ type storedOpen struct {
 	SlowVerdicts int                `cbor:"12,keyasint"`
 	SlowScore    float64            `cbor:"13,keyasint"`
 	FromTasks    bool               `cbor:"14,keyasint"`
+	Account      harm.Account       `cbor:"15,keyasint"`
+	Untold       bool               `cbor:"16,keyasint"`
 }
 
 type storedCharge struct {
@@ -61,7 +65,8 @@ type storedCharge struct {
 // Save returns all that the diagnoser knows, for [Open].
 func (d *Diagnoser) Save() ([]byte, error) {
 	return stored.Marshal(storedDiagnoser{
-		Cluster: d.Cluster, Judged: d.Judged, Spent: eachValue(d.Spent, storeCharge), Baselines: eachValue(d.Baselines, storeBaseline),
+		Cluster: d.Cluster, CriticalCost: d.CriticalCost, Judged: d.Judged,
+		Spent: eachValue(d.Spent, storeCharge), Baselines: eachValue(d.Baselines, storeBaseline),
 		Hosts: eachValue(d.Hosts, func(h *history) []storedBucket { return each(h.Buckets, storeBucket) }),
 		Open:  eachValue(d.Open, func(all []*open) []storedOpen { return each(all, storeOpen) }),
 	})
@@ -78,7 +83,8 @@ func Open(data []byte) (Diagnoser, error) {
 
 func (s storedDiagnoser) working() Diagnoser {
 	return Diagnoser{
-		Cluster: s.Cluster, Judged: s.Judged, Spent: eachValue(s.Spent, storedCharge.working), Baselines: eachValue(s.Baselines, storedBaseline.working),
+		Cluster: s.Cluster, CriticalCost: s.CriticalCost, Judged: s.Judged,
+		Spent: eachValue(s.Spent, storedCharge.working), Baselines: eachValue(s.Baselines, storedBaseline.working),
 		Hosts: eachValue(s.Hosts, func(all []storedBucket) *history { return &history{Buckets: each(all, storedBucket.working)} }),
 		Open:  eachValue(s.Open, func(all []storedOpen) []*open { return each(all, storedOpen.working) }),
 	}
@@ -107,7 +113,7 @@ func (s storedBucket) working() bucket {
 func storeOpen(o *open) storedOpen {
 	return storedOpen{
 		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading, FromTasks: o.FromTasks,
-		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures,
+		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures, Account: o.Account, Untold: o.Untold,
 		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
 }
@@ -115,7 +121,7 @@ func storeOpen(o *open) storedOpen {
 func (s storedOpen) working() *open {
 	return &open{
 		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading, FromTasks: s.FromTasks,
-		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures,
+		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures, Account: s.Account, Untold: s.Untold,
 		// An earlier release kept only the slowdown that it had told.
 		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},
 	}

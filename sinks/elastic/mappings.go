@@ -35,11 +35,13 @@ func sharedFields() fields {
 }
 
 func (s series) fields() fields {
+	const harm = "laggard.incident.harm."
 	return map[series]fields{
 		attempts: {
 			"date": {"event.start"},
 			"keyword": {
 				"event.action", "event.outcome", "event.reason", "laggard.source", "laggard.job",
+				"laggard.application.name", "laggard.application.user", "laggard.application.queue",
 				"laggard.task.stage", "laggard.task.id", "laggard.task.attempt", "laggard.task.executor", "laggard.task.fetch_from",
 			},
 			"long":    {"event.duration", "laggard.task.input_bytes", "laggard.task.cpu_time", "laggard.task.gc_time", "laggard.task.fetch_wait", "laggard.task.spilled_bytes"},
@@ -78,17 +80,22 @@ func (s series) fields() fields {
 			},
 		},
 		incidents: {
-			"date": {"event.start", "event.end"},
-			"text": {"message", "laggard.incident.advice"},
+			"date": {"event.start", "event.end", harm + "since", harm + "worst.start"},
+			"text": {"message", "laggard.incident.advice", harm + "summary"},
 			"keyword": {
 				"event.id", "event.action", "laggard.method",
 				"laggard.incident.kind", "laggard.incident.cause", "laggard.incident.causes",
 				"laggard.incident.severity", "laggard.incident.rack",
 				"laggard.incident.applications.id", "laggard.incident.applications.name",
 				"laggard.incident.applications.user", "laggard.incident.applications.queue",
+				harm + "jobs.id", harm + "jobs.name", harm + "jobs.user", harm + "jobs.queue", harm + "users.name", harm + "queues.name",
+				harm + "worst.job", harm + "worst.stage", harm + "worst.attempt", harm + "worst.outcome",
 			},
-			"long":    {"event.duration"},
-			"integer": {"laggard.incident.revision", "laggard.incident.relapses"},
+			"long": {
+				"event.duration", harm + "lost", harm + "attempts", harm + "jobs.lost", harm + "jobs.attempts", harm + "jobs.delay",
+				harm + "users.lost", harm + "queues.lost", harm + "worst.took", harm + "worst.usual",
+			},
+			"integer": {"laggard.incident.revision", "laggard.incident.relapses", harm + "job_count", harm + "user_count"},
 			"float":   {"laggard.incident.slowdown"},
 		},
 	}[s]

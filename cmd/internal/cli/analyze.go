@@ -65,7 +65,7 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	if input.samples == nil && s.cfg.Prometheus.Address != "" {
 		input.samples = prometheus.Beside(ctx, s.cfg.Prometheus, input.Events())
 	}
-	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Names: names}
+	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis, Names: names}
 	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ type item struct {
 	seconds, work float64
 	// Of the excess over work, these are the executor's, and what more data cannot explain.
 	excused, proven float64
+	collecting      float64 // the part of excused that is garbage collection
 }
 
 // doubted returns the part of its excess that may only be more data.
@@ -41,7 +42,8 @@ func (c *Comparer) itemize(w *wave, r *reference, v *spread, reuses bool) {
 			}
 		}
 		if excess := it.seconds - it.work; excess > 0 {
-			it.excused = min(c.excuse(&it, r, reuses), excess)
+			collecting, warmUp := excuses(&it, r, reuses)
+			it.collecting, it.excused = min(collecting, excess), min(collecting+warmUp, excess)
 			it.proven = min(max(proven(&it, r), 0), excess-it.excused)
 		}
 		c.items = append(c.items, it)
@@ -58,15 +60,15 @@ func (c *Comparer) work(a *track.Attempt, own *typical, typical float64) float64
 	return max(work, float64(a.Beaten))
 }
 
-// excuse returns the seconds that an attempt's executor may have spent on warming
-// up, or on more garbage than its peers. Where every attempt has a new JVM, the
+// excuses returns the seconds that an attempt's executor may have spent on more
+// garbage than its peers, and on warming up. Where every attempt has a new JVM, the
 // peers' times include its start.
-func (c *Comparer) excuse(it *item, r *reference, reuses bool) float64 {
-	excused := max(float64(it.GC)*it.seconds-r.gc*(1-float64(it.GC))*it.seconds/max(1-r.gc, shortest), 0)
+func excuses(it *item, r *reference, reuses bool) (collecting, warmUp float64) {
+	collecting = max(float64(it.GC)*it.seconds-r.gc*(1-float64(it.GC))*it.seconds/max(1-r.gc, shortest), 0)
 	if (it.Cold || it.Warming) && reuses {
-		excused += r.warmUp
+		warmUp = r.warmUp
 	}
-	return excused
+	return collecting, warmUp
 }
 
 // proven returns the part of a long attempt's excess that more data cannot explain.
@@ -125,6 +127,18 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		Variance: float32(variance), PerFreedom: float32(variance / (v.waves + c.Model.SpreadWaves)),
 		UnfinishedSeconds: float32(unfinishedSeconds), UnfinishedWork: float32(unfinishedWork),
 	}
+}
+
+// timed lists the items for an audit.
+func (c *Comparer) timed(all []model.Timed) []model.Timed {
+	for i := range c.items {
+		it := &c.items[i]
+		all = append(all, model.Timed{
+			ID: it.ID(c.word.Job), Start: it.Since, Seconds: it.Seconds(), Usual: it.work,
+			Collecting: it.collecting, WarmUp: it.excused - it.collecting, Outcome: it.Outcome(), Beaten: it.Beaten > 0,
+		})
+	}
+	return all
 }
 
 func square(x float64) float64 { return x * x }

@@ -57,6 +57,16 @@ func (n *Node) Strain(strained bool, now float64) {
 	}
 }
 
+// Standing returns its usual ratio to the other class, and whether that class is the one to
+// measure it by: it is if its fault shows most there, or it is alone and the ratio is known.
+func (n *Node) Standing(alone bool) (ratio float64, ok bool) {
+	ratio, known := 1, n.Unlike.Standing.Attempts > 0
+	if known {
+		ratio = n.Unlike.Standing.Slowdown()
+	}
+	return ratio, (n.Spell.Slow && n.Spell.Unlike) || (alone && known)
+}
+
 // Reclass forgets its standing ratio, when the class that it is against changes.
 func (n *Node) Reclass() { n.Unlike = series{} }
 

@@ -1,5 +1,7 @@
 package model
 
+import "laggard/topics"
+
 // Tally is what one or more waves say of a node. Tallies add up.
 type Tally struct {
 	Start float64 `cbor:"1,keyasint"`
@@ -90,6 +92,22 @@ type Wave struct {
 	Like, Unlike Tally
 	// MapSeconds is a typical map of the job: the unit of a logical count.
 	MapSeconds float64
+
+	// The rest is for those who audit the verdict, which does not need it.
+	Job, Stage                   string
+	LikeAttempts, UnlikeAttempts []Timed
+}
+
+// Timed is an attempt beside a sound peer. Times are in seconds, and Start is since 1970.
+type Timed struct {
+	ID             string
+	Start, Seconds float64
+	// Usual is a sound peer's time for as much input, under as much load.
+	Usual float64
+	// Of its time beyond that, Collecting may be its executor's own garbage, and WarmUp that executor's start.
+	Collecting, WarmUp float64
+	Outcome            topics.Action // empty while it runs
+	Beaten             bool          // another node has done its task instead
 }
 
 // Outcome is a job's word on an attempt's end that was its node's doing.

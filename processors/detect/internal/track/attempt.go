@@ -1,5 +1,11 @@
 package track
 
+import (
+	"strings"
+
+	"laggard/topics"
+)
+
 // Status is how much is known of an attempt's time.
 type Status uint8
 
@@ -13,7 +19,7 @@ const (
 
 // Attempt is one run of a task on a node. Times are in seconds.
 type Attempt struct {
-	Key    string `cbor:"1,keyasint,omitzero"` // within its source, while it runs
+	Key    string `cbor:"1,keyasint,omitzero"` // within its source
 	Status Status `cbor:"2,keyasint,omitzero"`
 
 	Since  float64 `cbor:"3,keyasint"`          // when its clock began
@@ -54,6 +60,16 @@ type Attempt struct {
 
 // Beside reports whether two indices are of neighbouring tasks, whose data may be alike.
 func Beside(a, b int32) bool { return a > 0 && b > 0 && max(a-b, b-a) == 1 }
+
+// ID returns its name within its job.
+func (a *Attempt) ID(job string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(a.Key, job), "/")
+}
+
+// Outcome is empty while it runs.
+func (a *Attempt) Outcome() topics.Action {
+	return [...]topics.Action{Done: topics.Succeeded, Cut: topics.Killed, Void: topics.Failed}[a.Status]
+}
 
 // Seconds returns its time, as far as its source can vouch for it.
 func (a *Attempt) Seconds() float64 {
@@ -108,5 +124,5 @@ func (a *Attempt) stop(status Status, seconds float64) {
 	a.clock.wind(a.source.Heard)
 	a.clock.working--
 	delete(a.source.running, a.Key)
-	a.Key, a.ShareAt, a.source, a.clock, a.node = "", 0, nil, nil, nil
+	a.ShareAt, a.source, a.clock, a.node = 0, nil, nil, nil
 }

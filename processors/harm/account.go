@@ -1,0 +1,124 @@
+package harm
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"laggard/topics"
+)
+
+const (
+	// These bound an incident's record.
+	listedJobs, listedShares, listedAttempts = 10, 10, 5
+	// keptJobs bounds an account. It is far above the jobs that one node runs at once.
+	keptJobs = 100
+)
+
+// Account sums charges, within a fixed size. Its zero value is ready for use.
+type Account topics.Bill
+
+// Add enters a bill.
+func (a *Account) Add(b *topics.Bill) {
+	a.begin(b.Since)
+	a.Folded += b.Folded
+	for _, j := range b.Jobs {
+		a.charge(j)
+	}
+	for _, e := range b.Worst {
+		a.exhibit(e)
+	}
+}
+
+// Describe fills in what the logs have not told of its jobs.
+func (a *Account) Describe(lookUp func(id string) (topics.Application, bool)) {
+	for i := range a.Jobs {
+		if known, ok := lookUp(a.Jobs[i].Job.ID); ok {
+			a.Jobs[i].Job = a.Jobs[i].Job.Or(known)
+		}
+	}
+}
+
+func (a *Account) begin(at time.Time) {
+	if a.Since.IsZero() || (!at.IsZero() && at.Before(a.Since)) {
+		a.Since = at
+	}
+}
+
+func (a *Account) charge(j topics.JobHarm) {
+	same := func(old topics.JobHarm) bool { return old.Job == j.Job || (j.Job.ID != "" && old.Job.ID == j.Job.ID) }
+	if i := slices.IndexFunc(a.Jobs, same); i >= 0 {
+		old := a.Jobs[i]
+		j = topics.JobHarm{Job: j.Job.Or(old.Job), Lost: old.Lost + j.Lost, Attempts: old.Attempts + j.Attempts, Delay: old.Delay + j.Delay}
+		a.Jobs = slices.Delete(a.Jobs, i, i+1)
+	}
+	if a.Jobs = append(a.Jobs, j); len(a.Jobs) > keptJobs {
+		a.fold()
+	}
+}
+
+// fold leaves only its user and queue of the job that was charged longest ago, unless
+// it is among the worst. An entry that is as old again loses those too.
+func (a *Account) fold() {
+	listed := a.hurt()
+	listed = listed[:min(len(listed), listedJobs)]
+	i := slices.IndexFunc(a.Jobs, func(j topics.JobHarm) bool { return j.Job != topics.Application{} && !slices.Contains(listed, j) })
+	j := a.Jobs[i]
+	a.Jobs = slices.Delete(a.Jobs, i, i+1)
+	if j.Job.ID == "" {
+		j.Job = topics.Application{}
+	} else if j.Job.ID, j.Job.Name = "", ""; j.Lost > 0 {
+		a.Folded++
+	}
+	a.charge(j)
+}
+
+// exhibit replaces any earlier word on the attempt.
+func (a *Account) exhibit(e topics.Exhibit) {
+	a.Worst = slices.DeleteFunc(a.Worst, func(old topics.Exhibit) bool { return old.Attempt == e.Attempt && old.Job == e.Job })
+	at := len(a.Worst)
+	for at > 0 && a.Worst[at-1].Took-a.Worst[at-1].Usual < e.Took-e.Usual {
+		at--
+	}
+	if at < listedAttempts && e.Took > e.Usual {
+		a.Worst = slices.Insert(a.Worst[:min(len(a.Worst), listedAttempts-1)], at, e)
+	}
+}
+
+// hurt returns the jobs that have lost time, worst first.
+func (a *Account) hurt() []topics.JobHarm {
+	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(j topics.JobHarm) bool { return j.Job.ID == "" || j.Lost <= 0 })
+	slices.SortFunc(jobs, func(x, y topics.JobHarm) int {
+		return cmp.Or(cmp.Compare(y.Lost, x.Lost), cmp.Compare(x.Job.ID, y.Job.ID))
+	})
+	return jobs
+}
+
+// Harm returns its totals. A job that ran no slower on the node takes nothing off the others' loss.
+func (a *Account) Harm() topics.Harm {
+	jobs := a.hurt()
+	if len(jobs) == 0 {
+		return topics.Harm{}
+	}
+	h := topics.Harm{Since: a.Since, JobCount: len(jobs) + a.Folded, Jobs: jobs[:min(len(jobs), listedJobs)], Worst: slices.Clone(a.Worst)}
+	users, queues := map[string]time.Duration{}, map[string]time.Duration{}
+	for _, j := range a.Jobs {
+		if j.Lost > 0 {
+			h.Lost, h.Attempts = h.Lost+j.Lost, h.Attempts+j.Attempts
+			users[j.Job.User] += j.Lost
+			queues[j.Job.Queue] += j.Lost
+		}
+	}
+	h.Users, h.UserCount = worstShares(users)
+	h.Queues, _ = worstShares(queues)
+	return h
+}
+
+func worstShares(lost map[string]time.Duration) (worst []topics.Share, all int) {
+	delete(lost, "")
+	for name, d := range lost {
+		worst = append(worst, topics.Share{Name: name, Lost: d})
+	}
+	slices.SortFunc(worst, func(x, y topics.Share) int { return cmp.Or(cmp.Compare(y.Lost, x.Lost), cmp.Compare(x.Name, y.Name)) })
+	return worst[:min(len(worst), listedShares)], len(lost)
+}

@@ -1,0 +1,68 @@
+package topics
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Summary says who lost how much, in a sentence or two about the node. It is empty if nobody did.
+func (h *Harm) Summary() string {
+	if len(h.Jobs) == 0 {
+		return ""
+	}
+	who := h.Jobs[0].Job.Title()
+	if h.JobCount > 1 {
+		who = fmt.Sprint(h.JobCount, " jobs")
+	}
+	if h.UserCount > 1 {
+		who += fmt.Sprintf(" of %d users", h.UserCount)
+	} else if len(h.Users) == 1 && !slices.ContainsFunc(h.Jobs, func(j JobHarm) bool { return j.Job.User == "" }) {
+		who += " of user " + h.Users[0].Name
+	}
+	words := fmt.Sprintf("It cost %s in %s", TaskTime(h.Lost), who)
+	if held := slices.MaxFunc(h.Jobs, func(a, b JobHarm) int { return cmp.Compare(a.Delay, b.Delay) }); held.Delay >= time.Second {
+		whom := "it up"
+		if h.JobCount > 1 {
+			whom = "up " + held.Job.Title()
+		}
+		words += fmt.Sprintf(", and held %s by %s", whom, spell(held.Delay, ""))
+	}
+	if h.Unrelated() {
+		return words + ". It is the node, because unrelated jobs suffered too."
+	}
+	return words + "."
+}
+
+// Unrelated reports whether jobs of different names or users have each borne a fair
+// part of it. No one job's data or code can explain that.
+func (h *Harm) Unrelated() bool {
+	return slices.ContainsFunc(h.Jobs, func(j JobHarm) bool {
+		a, b := &j.Job, &h.Jobs[0].Job
+		differ := func(x, y string) bool { return x != y && x != "" && y != "" }
+		return 10*j.Lost >= h.Jobs[0].Lost && (differ(a.User, b.User) || differ(a.Name, b.Name))
+	})
+}
+
+// TaskTime spells lost time for people, as in "41 task-hours".
+func TaskTime(d time.Duration) string { return spell(d, "task-") }
+
+func spell(d time.Duration, prefix string) string {
+	amount, unit := d.Seconds(), "seconds"
+	switch {
+	case d >= 2*time.Hour:
+		amount, unit = d.Hours(), "hours"
+	case d >= 2*time.Minute:
+		amount, unit = d.Minutes(), "minutes"
+	}
+	number := fmt.Sprintf("%.0f", amount)
+	if amount < 10 && unit != "seconds" {
+		number = strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0")
+	}
+	if number == "1" {
+		unit = strings.TrimSuffix(unit, "s")
+	}
+	return number + " " + prefix + unit
+}
