@@ -181,6 +181,7 @@ func (p *pipeline) endsItsIncident(t *testing.T) {
 		assert.Equal(t, standing[0].ID, last.ID)
 	}
 	assert.Equal(t, topics.Resolved, last.Change)
+	assert.Regexp(t, `^worker3 ran tasks .* peers; as told at the time: \w`, last.Sentence())
 
 	states := map[string]topics.State{}
 	for _, data := range p.out[topics.Cluster("test").Verdicts()][:5] {

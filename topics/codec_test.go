@@ -57,6 +57,7 @@ var (
 		Cause: topics.CauseIO, Causes: []topics.Cause{topics.CauseIO, topics.CauseCPU},
 		Reason: "worker-3 runs tasks 2.4x slower than 4 peers; disk sdb is 98% busy (peers 12%)",
 		Rack:   "/rack-7", Advice: "Check disk sdb on worker-3.",
+		Findings: []topics.Finding{{Fact: topics.FactSlower, Value: 2.4, Peers: 4}, {Fact: topics.FactDiskBusy, Value: 0.98, Reference: 0.12, Subject: "sdb"}},
 	}
 	exampleDeadLetter = topics.DeadLetter{
 		Time: noon, Cluster: "prod", Topic: "laggard.prod.samples", Partition: 2, Offset: 81,

@@ -73,6 +73,9 @@ type Incident struct {
 	Harm Harm `cbor:"19,keyasint"`
 	// Costly is set, and stays so, once Harm has passed the cost that is critical.
 	Costly bool `cbor:"20,keyasint"`
+
+	// Findings are what Reason says, as data: the symptom first. An earlier release's record has none.
+	Findings []Finding `cbor:"21,keyasint"`
 }
 
 // Severity may rise with the cost, and never falls. A failing node is critical from

@@ -29,8 +29,29 @@ type incidentFields struct {
 	Rack     string   `json:"rack,omitempty"`
 	Advice   string   `json:"advice,omitempty"`
 
-	Applications []Application `json:"applications,omitempty"`
-	Harm         harmFields    `json:"harm,omitzero"`
+	Applications []Application   `json:"applications,omitempty"`
+	Harm         harmFields      `json:"harm,omitzero"`
+	Findings     []findingFields `json:"findings,omitempty"`
+}
+
+type findingFields struct {
+	Fact      Fact   `json:"fact"`
+	Value     figure `json:"value,omitzero"`
+	Reference figure `json:"reference,omitzero"`
+	Baseline  bool   `json:"baseline,omitzero"`
+	Peers     int    `json:"peers,omitzero"`
+	Subject   string `json:"subject,omitzero"`
+	PID       int    `json:"pid,omitzero"`
+	Container string `json:"container,omitzero"`
+	Outsider  bool   `json:"outsider,omitzero"`
+}
+
+func (f Finding) fields() findingFields {
+	return findingFields{f.Fact, figure(f.Value), figure(f.Reference), f.Baseline, f.Peers, f.Subject, f.PID, f.Container, f.Outsider}
+}
+
+func (f findingFields) finding() Finding {
+	return Finding{f.Fact, float64(f.Value), float64(f.Reference), f.Baseline, f.Peers, f.Subject, f.PID, f.Container, f.Outsider}
 }
 
 // Encode returns the incident as JSON.
@@ -49,6 +70,7 @@ func (i Incident) Encode() ([]byte, error) {
 	doc.Laggard.Incident = incidentFields{
 		Revision: i.Revision, Kind: i.Kind, Slowdown: figure(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Causes: i.Causes,
 		Severity: i.Severity(), Rack: i.Rack, Advice: i.Advice, Applications: i.Applications, Harm: i.Harm.fields(),
+		Findings: converted(i.Findings, Finding.fields),
 	}
 	return encode(&doc)
 }
@@ -65,7 +87,7 @@ func DecodeIncident(data []byte) (Incident, error) {
 		ID: doc.Event.ID, Revision: f.Revision, Change: Change(doc.Event.Action),
 		Kind: f.Kind, DetectedAt: doc.Event.Start.utc(), ResolvedAt: doc.Event.End.utc(), Slowdown: float64(f.Slowdown), Relapses: f.Relapses,
 		Cause: f.Cause, Causes: f.Causes, Reason: doc.Message, Rack: f.Rack, Advice: f.Advice, Applications: f.Applications,
-		Harm: f.Harm.harm(), Costly: f.Severity == Critical && f.Kind != Failing,
+		Harm: f.Harm.harm(), Costly: f.Severity == Critical && f.Kind != Failing, Findings: converted(f.Findings, findingFields.finding),
 	}
 	err := cmp.Or(
 		doc.Laggard.check(),

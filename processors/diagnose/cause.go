@@ -15,15 +15,15 @@ func (o *open) reconsider(exam examination) bool {
 		o.Support = map[topics.Cause]float64{}
 	}
 	// An old sample may give the first cause, but has had its say after that.
-	exam.blind = exam.blind || exam.stale && (!o.Blind || len(exam.findings) == 0)
+	exam.blind = exam.blind || exam.stale && (!o.Blind || len(exam.suspects) == 0)
 	first := o.Told.Revision == 0 || o.Blind && !exam.blind
 	o.Blind = o.Blind && exam.blind
 	if o.Told.Method == topics.Paper {
 		return o.reconsiderAsPaper(exam, first)
 	}
-	lead := finding{cause: topics.CauseUnknown}
-	if len(exam.findings) > 0 {
-		lead = exam.findings[0]
+	lead := suspect{cause: topics.CauseUnknown}
+	if len(exam.suspects) > 0 {
+		lead = exam.suspects[0]
 	}
 	if !first && o.Blind && exam.fromTasks {
 		return o.reconsiderByTasks(exam)
@@ -40,7 +40,7 @@ func (o *open) reconsider(exam examination) bool {
 	case first:
 	case lead.cause != o.Told.Cause && displaces(o.Support[lead.cause], held, o.Looks):
 	case lead.cause == o.Told.Cause && lead.process != o.Process && displaces(o.Blame[lead.process], o.Blame[o.Process], held):
-	case o.Told.Cause != topics.CauseUnknown && held < keptShare*o.Looks && len(exam.findings) == 0 && exam.fresh:
+	case o.Told.Cause != topics.CauseUnknown && held < keptShare*o.Looks && len(exam.suspects) == 0 && exam.fresh:
 	case lead.cause == o.Told.Cause && o.Process != "" && o.Blame[o.Process] < keptShare*held && lead.process == "":
 	default:
 		return false
@@ -52,7 +52,7 @@ func (o *open) reconsider(exam examination) bool {
 // displaces reports whether what has led in so many of all the windows is to replace what is held.
 func displaces(led, held, all float64) bool { return led >= givenShare*all && led > held+settleWindows }
 
-func (o *open) count(lead finding) {
+func (o *open) count(lead suspect) {
 	const kept = 1 - 1.0/memoryWindows
 	o.Looks = o.Looks*kept + 1
 	fade(o.Support, kept)
@@ -77,12 +77,12 @@ func fade[K comparable](windows map[K]float64, kept float64) {
 
 // explain makes an examination the incident's account.
 func (o *open) explain(exam examination) {
-	o.Told.Cause, o.Told.Causes, o.Words, o.Process = topics.CauseUnknown, nil, exam.doubt, ""
+	o.Told.Cause, o.Told.Causes, o.Findings, o.Process = topics.CauseUnknown, nil, exam.doubt, ""
 	o.FromTasks = exam.fromTasks
-	for i, f := range exam.findings {
+	for i, s := range exam.suspects {
 		if i == 0 {
-			o.Told.Cause, o.Words, o.Process = f.cause, f.words, f.process
+			o.Told.Cause, o.Findings, o.Process = s.cause, s.findings, s.process
 		}
-		o.Told.Causes = append(o.Told.Causes, f.cause)
+		o.Told.Causes = append(o.Told.Causes, s.cause)
 	}
 }

@@ -11,6 +11,11 @@ import (
 	"laggard/topics"
 )
 
+const (
+	likePeers  = "its CPU, memory, disks and network look like its peers'"
+	likeBefore = "its samples show no fault, with no sound peer at work to compare"
+)
+
 // account is what the last of some records says after the symptom.
 func account(t *testing.T, changes []topics.Incident) string {
 	t.Helper()

@@ -15,25 +15,28 @@ type comparison struct {
 	cluster []node
 
 	loaded   []levels // what sound nodes show under its load
-	loadedIs string
+	loadedIs against
 }
 
-// What a figure is compared with, as the sentence says it.
+// against is what a figure is compared with.
+type against int
+
 const (
-	ofPeers    = "peers"
-	ofBaseline = "usually"
+	ofNothing against = iota
+	ofPeers
+	ofBaseline
 )
 
 // departure is how far a signal is from its reference.
 type departure struct {
 	gap       float64
 	reference float64
-	whose     string
+	whose     against
 }
 
 // underLikeLoad returns what sound nodes show when they are as busy as this one. A slow
 // node is often the last at work, so a peer's baseline can stand in for the peer.
-func (c *comparison) underLikeLoad() (like []levels, whose string) {
+func (c *comparison) underLikeLoad() (like []levels, whose against) {
 	least := likeLoad * c.busy
 	var lighter []levels
 	for i := range c.peers {
@@ -56,7 +59,7 @@ func (c *comparison) underLikeLoad() (like []levels, whose string) {
 	case c.baseline != nil:
 		return []levels{c.baseline.levels().scaled(max(1, c.busy/c.baseline.busy()))}, ofBaseline
 	}
-	return nil, ""
+	return nil, ofNothing
 }
 
 // scaled guesses at the load signals, which are shares, under so many times the load.
@@ -74,7 +77,7 @@ func (c *comparison) departure(sig signal) departure {
 	}
 	peers, before := c.fromPeers(sig), c.fromBaseline(sig)
 	// Other hardware has other figures, and the node was healthy with its own.
-	excused := !c.alike && meanings[sig].origin == hardware && before.whose != ""
+	excused := !c.alike && meanings[sig].origin == hardware && before.whose != ofNothing
 	if excused || peers.gap < 1 {
 		return before
 	}

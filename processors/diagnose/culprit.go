@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -17,12 +16,11 @@ var resources = [3]struct {
 	// where that alone slows nothing: memory and a disk must also run short.
 	weight float64
 	use    func(*topics.Process) float64
-	phrase string
-	format func(float64) string
+	fact   topics.Fact
 }{
-	{topics.CauseCPU, 0.15, 2.5, func(p *topics.Process) float64 { return p.CPU.Value }, "uses %s of the CPU", percent},
-	{topics.CauseMemory, 0.1, 0, func(p *topics.Process) float64 { return p.Memory.Value }, "holds %s of the memory", percent},
-	{topics.CauseIO, 4 << 20, 0, func(p *topics.Process) float64 { return p.IORate.Value }, "reads and writes %s", byteRate},
+	{topics.CauseCPU, 0.15, 2.5, func(p *topics.Process) float64 { return p.CPU.Value }, topics.FactProcessCPU},
+	{topics.CauseMemory, 0.1, 0, func(p *topics.Process) float64 { return p.Memory.Value }, topics.FactProcessMemory},
+	{topics.CauseIO, 4 << 20, 0, func(p *topics.Process) float64 { return p.IORate.Value }, topics.FactProcessIO},
 }
 
 // kind is what makes processes comparable over nodes and time. All containers are of one kind, the zero value.
@@ -47,10 +45,9 @@ func heaviest(k kind, resource int, list []topics.Process) (most float64) {
 
 // culprit is a process that takes more of a resource than its kind does on sound nodes.
 type culprit struct {
-	name, words string
-	outsider    bool
-	gap         float64 // from the peers, in the resource's units
-	change      float64 // from the peers or from the node's own baseline, whichever is less
+	finding topics.Finding
+	gap     float64 // from the peers, in the resource's units
+	change  float64 // from the peers or from the node's own baseline, whichever is less
 }
 
 // culprit finds the process whose use of a resource has changed most. Hadoop's own
@@ -75,13 +72,13 @@ func (c *comparison) culprit(resource int) (best culprit) {
 			continue // any JVM has a large heap, and not every source tells Hadoop's daemons from the rest
 		}
 		change := use - max(peers.Value, before.Value)
-		if outsider && !best.outsider || outsider == best.outsider && change > best.change {
-			words := fmt.Sprintf("%s (pid %d)%s "+r.phrase, p.Name, p.PID, place(p), r.format(use))
-			best = culprit{p.Name, words, outsider, (use - peers.Value) / r.unit, change}
+		if outsider && !best.finding.Outsider || outsider == best.finding.Outsider && change > best.change {
+			found := topics.Finding{Fact: r.fact, Value: use, Subject: p.Name, PID: p.PID, Container: container(p), Outsider: outsider}
+			best = culprit{found, (use - peers.Value) / r.unit, change}
 		}
 	}
 	if r.cause == topics.CauseIO && len(c.processes) > 0 && !slices.ContainsFunc(c.processes, func(p topics.Process) bool { return p.IORate.Known }) {
-		best.words = "its shipper needs process_io and CAP_SYS_PTRACE to name the process"
+		best.finding = topics.Finding{Fact: topics.FactNoProcessIO}
 	}
 	return best
 }
@@ -98,12 +95,10 @@ func (c *comparison) peersUse(k kind, resource int) topics.Gauge {
 	return median(uses)
 }
 
-func place(p *topics.Process) string {
-	switch {
-	case p.Daemon(), p.Container == topics.UnknownContainer:
+// container is a process's, if it has one with a name.
+func container(p *topics.Process) string {
+	if p.Daemon() || p.Container == topics.UnknownContainer {
 		return ""
-	case p.Container == "":
-		return ", outside YARN,"
 	}
-	return ", in " + p.Container + ","
+	return p.Container
 }

@@ -10,9 +10,9 @@ import (
 
 // examination is what a node's samples say at one time.
 type examination struct {
-	findings []finding
-	// doubt says why there is no finding.
-	doubt string
+	suspects []suspect
+	// doubt says why there is no suspect.
+	doubt []topics.Finding
 	blind bool // there was nothing to compare
 	stale bool // it rests on a sample that may be from before the fault
 	lull  bool // the node had no work, or its fault has eased
@@ -21,12 +21,7 @@ type examination struct {
 	fromTasks bool // it is blind, but the tasks' own metrics say something
 }
 
-// The doubts of a node whose samples were compared.
-const (
-	likePeers   = "its CPU, memory, disks and network look like its peers'"
-	likeBefore  = "its samples show no fault, with no sound peer at work to compare"
-	likeEarlier = "its last sample shows no fault, but is over half a minute old"
-)
+func only(fact topics.Fact) []topics.Finding { return []topics.Finding{{Fact: fact}} }
 
 // examiner examines the faulty nodes of one window.
 type examiner struct {
@@ -52,25 +47,27 @@ func (e *examiner) node(v *topics.Verdict) node {
 func (e *examiner) examine(v *topics.Verdict, known *setting) examination {
 	c := comparison{node: e.node(v)}
 	switch {
+	case v.State == topics.Lost && known.trouble == "":
+		return examination{blind: true}
 	case v.State == topics.Lost:
-		return examination{doubt: known.trouble, blind: known.trouble == ""}
+		return examination{doubt: []topics.Finding{{Fact: topics.FactScheduler, Subject: known.trouble}}}
 	case !c.sampled:
-		return examineWork(v, &known.work, "no samples came from it")
+		return examineWork(v, &known.work, topics.FactNoSamples)
 	case v.Method == topics.Paper:
-		return examination{findings: rankAsPaper(&c.profile), doubt: "no use is under 20% or over 80%"}
+		return examination{suspects: rankAsPaper(&c.profile), doubt: only(topics.FactNoPaperMark)}
 	}
 	c.processes = e.Hosts[v.Host].meanProcesses(e.end)
 	e.findPeers(&c, v)
 	if len(c.peers) == 0 && c.baseline == nil {
-		return examineWork(v, &known.work, "no samples came from a sound peer")
+		return examineWork(v, &known.work, topics.FactNoPeerSamples)
 	}
 	c.loaded, c.loadedIs = c.underLikeLoad()
-	exam := examination{findings: c.rank(), stale: c.stale, lull: v.Busy < atWork, doubt: likePeers}
+	exam := examination{suspects: c.rank(), stale: c.stale, lull: v.Busy < atWork, doubt: only(topics.FactLikePeers)}
 	switch {
 	case c.stale:
-		exam.doubt = likeEarlier
+		exam.doubt = only(topics.FactOldSample)
 	case c.loadedIs != ofPeers:
-		exam.doubt = likeBefore
+		exam.doubt = only(topics.FactLikeBefore)
 	}
 	return exam
 }

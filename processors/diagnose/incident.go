@@ -17,15 +17,15 @@ type open struct {
 	Failures int             // as last told
 	Slowdown slowdown
 
-	Looks   float64                  // the windows in which its samples were examined
-	Support map[topics.Cause]float64 // those in which each cause led
-	Blame   map[string]float64       // those in which each process was named
-	Words   string                   // what was told of its cause
-	Process string                   // the name of the process in Words
-	Blind   bool                     // there have been no samples to go by
-	Leading int                      // windows for which another of the paper's marks, or of its tasks' metrics, has led
+	Looks    float64                  // the windows in which its samples were examined
+	Support  map[topics.Cause]float64 // those in which each cause led
+	Blame    map[string]float64       // those in which each process was named
+	Findings []topics.Finding         // what was told of its cause
+	Process  string                   // the name of the process in Findings
+	Blind    bool                     // there have been no samples to go by
+	Leading  int                      // windows for which another of the paper's marks, or of its tasks' metrics, has led
 
-	FromTasks bool // Words rest on its tasks' metrics
+	FromTasks bool // Findings rest on its tasks' metrics
 
 	Account harm.Account
 	Untold  bool // Account has changed since its last record
@@ -66,12 +66,27 @@ func (o *open) revise(v topics.Verdict, exam examination, known *setting) bool {
 	}
 	o.Failures = max(o.Failures, v.Failures)
 	o.Told.Slowdown, o.Told.Relapses = slowdown, max(o.Told.Relapses, v.Relapses)
-	v.Slowdown, v.Relapses, v.Failures = o.Told.Slowdown, o.Told.Relapses, o.Failures
-	o.Told.Reason, o.Told.Advice = joinClauses(symptom(v), o.Words), known.manager.advise(&o.Told)
+	o.Told.Findings = append([]topics.Finding{o.symptom(&v)}, o.Findings...)
+	o.Told.Reason, o.Told.Advice = o.Told.Present(), known.manager.advise(&o.Told)
 	if len(known.applications) > 0 {
 		o.Told.Applications = known.applications
 	}
 	return true
+}
+
+// symptom is what is wrong with the node.
+func (o *open) symptom(v *topics.Verdict) topics.Finding {
+	switch {
+	case v.State == topics.Lost:
+		return topics.Finding{Fact: topics.FactLost}
+	case v.State == topics.Failing:
+		return topics.Finding{Fact: topics.FactFailures, Value: float64(o.Failures)}
+	case v.Method == topics.Paper:
+		return topics.Finding{Fact: topics.FactLogicalCount, Value: v.Count, Reference: v.Expected}
+	case v.Fallback:
+		return topics.Finding{Fact: topics.FactSlowerThanAny, Value: o.Told.Slowdown, Peers: v.Peers}
+	}
+	return topics.Finding{Fact: topics.FactSlower, Value: o.Told.Slowdown, Peers: v.Peers}
 }
 
 func (o *open) withdraw(at time.Time, why string) topics.Incident {

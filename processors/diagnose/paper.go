@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"laggard/topics"
 )
 
 // paperFade is what a window's marks are worth one window later. The paper has
@@ -12,18 +14,19 @@ const paperFade = 0.98
 
 // rankAsPaper marks each of CPU, memory and I/O that is under 20% or over 80%.
 // The paper does not rank its marks; the highest use comes first here.
-func rankAsPaper(node *profile) []finding {
-	var findings []finding
+func rankAsPaper(node *profile) []suspect {
+	var suspects []suspect
 	for _, use := range []struct {
 		signal signal
-		name   string
-	}{{cpuUsage, "CPU use"}, {memoryUsed, "memory use"}, {diskBusy, "I/O load"}} {
+		fact   topics.Fact
+	}{{cpuUsage, topics.FactPaperCPU}, {memoryUsed, topics.FactPaperMemory}, {diskBusy, topics.FactPaperIO}} {
 		if v := node.values[use.signal]; v.Known && (v.Value < 0.2 || v.Value > 0.8) {
-			findings = append(findings, finding{cause: meanings[use.signal].cause, score: 1 + v.Value, words: use.name + " is " + percent(v.Value)})
+			mark := []topics.Finding{{Fact: use.fact, Value: v.Value}}
+			suspects = append(suspects, suspect{cause: meanings[use.signal].cause, score: 1 + v.Value, findings: mark})
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.score, a.score) })
-	return findings
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(b.score, a.score) })
+	return suspects
 }
 
 // reconsiderAsPaper reports whether the marks to be given have changed. Once given, they are only ever replaced.
@@ -31,16 +34,16 @@ func (o *open) reconsiderAsPaper(exam examination, first bool) bool {
 	for cause := range o.Support {
 		o.Support[cause] *= paperFade
 	}
-	for _, f := range exam.findings {
-		o.Support[f.cause] += f.score
+	for _, s := range exam.suspects {
+		o.Support[s.cause] += s.score
 	}
-	if len(exam.findings) == 0 {
+	if len(exam.suspects) == 0 {
 		if o.Leading = 0; first {
 			o.explain(examination{doubt: exam.doubt})
 		}
 		return first
 	}
-	lead := exam.findings[0]
+	lead := exam.suspects[0]
 	if lead.cause == o.Told.Cause || o.Support[lead.cause] < slices.Max(slices.Collect(maps.Values(o.Support))) {
 		o.Leading = 0
 		return false
@@ -50,8 +53,8 @@ func (o *open) reconsiderAsPaper(exam examination, first bool) bool {
 	}
 	o.Leading = 0
 	o.explain(exam)
-	for _, f := range exam.findings[1:] {
-		o.Words = joinClauses(o.Words, f.words)
+	for _, s := range exam.suspects[1:] {
+		o.Findings = append(o.Findings, s.findings...)
 	}
 	return true
 }

@@ -42,7 +42,7 @@ const (
 	load                   // it rises with the node's work
 )
 
-// meaning says how to weigh a signal, and how to put it in words.
+// meaning says how to weigh a signal, and what it is as a finding.
 type meaning struct {
 	cause  topics.Cause
 	origin origin
@@ -52,29 +52,27 @@ type meaning struct {
 	// paging keeps a disk busy, and a slow disk turns a few page faults into long
 	// stalls for memory, so those weigh less than what lies behind them.
 	weight float64
-	// phrase takes the node's value, and then the device's name.
-	phrase string
-	format func(float64) string
+	fact   topics.Fact
 }
 
 var meanings = [signalCount]meaning{
-	cpuUsage:    {topics.CauseCPU, load, above(0.15, 0.85), 1, "the CPU is %[1]s busy", percent},
-	cpuStall:    {topics.CauseCPU, load, saturating(0.3), 1.5, "tasks wait for the CPU %[1]s of the time", percent},
-	cpuSystem:   {topics.CauseCPU, load, above(0.15, 0), 2, "the kernel takes %[1]s of the CPU", percent},
-	cpuSteal:    {topics.CauseCPU, nothing, above(0.08, 0), 3, "the hypervisor steals %[1]s of the CPU", percent},
-	cpuMHz:      {topics.CauseCPU, hardware, below(1.25), 3, "the CPU runs at %[1]s MHz", whole},
-	memoryUsed:  {topics.CauseMemory, load, above(0.12, 0.9), 3, "memory is %[1]s full", percent},
-	memoryStall: {topics.CauseMemory, nothing, above(0.05, 0), 2, "tasks wait for memory %[1]s of the time", percent},
-	swapRate:    {topics.CauseMemory, nothing, times(4, 256<<10), 4, "it swaps %[1]s", byteRate},
-	majorFaults: {topics.CauseMemory, nothing, times(2, 50), 4, "it has %[1]s major page faults a second", whole},
-	diskBusy:    {topics.CauseIO, load, above(0.2, 0.6), 2.5, "%[2]s is %[1]s busy", percent},
-	diskWait:    {topics.CauseIO, hardware, times(3, 10), 2.5, "requests to %[2]s take %[1]s ms", whole},
-	ioStall:     {topics.CauseIO, load, above(0.15, 0), 2.5, "tasks wait for storage %[1]s of the time", percent},
-	ioWait:      {topics.CauseIO, load, above(0.12, 0), 2, "the CPU waits for storage %[1]s of the time", percent},
-	linkSpeed:   {topics.CauseNetwork, hardware, below(2), 4, "link %[2]s runs at %[1]s Mbit/s", whole},
-	linkBusy:    {topics.CauseNetwork, load, above(0.25, 0.75), 2.5, "link %[2]s is %[1]s full", percent},
-	linkErrors:  {topics.CauseNetwork, nothing, times(4, 1), 3, "link %[2]s damages %[1]s packets a second", whole},
-	retransmits: {topics.CauseNetwork, nothing, times(3, 0.004), 3, "%[1]s of its TCP segments are sent again", percent},
+	cpuUsage:    {topics.CauseCPU, load, above(0.15, 0.85), 1, topics.FactCPUBusy},
+	cpuStall:    {topics.CauseCPU, load, saturating(0.3), 1.5, topics.FactCPUStall},
+	cpuSystem:   {topics.CauseCPU, load, above(0.15, 0), 2, topics.FactCPUSystem},
+	cpuSteal:    {topics.CauseCPU, nothing, above(0.08, 0), 3, topics.FactCPUSteal},
+	cpuMHz:      {topics.CauseCPU, hardware, below(1.25), 3, topics.FactCPUSpeed},
+	memoryUsed:  {topics.CauseMemory, load, above(0.12, 0.9), 3, topics.FactMemoryFull},
+	memoryStall: {topics.CauseMemory, nothing, above(0.05, 0), 2, topics.FactMemoryStall},
+	swapRate:    {topics.CauseMemory, nothing, times(4, 256<<10), 4, topics.FactSwapping},
+	majorFaults: {topics.CauseMemory, nothing, times(2, 50), 4, topics.FactMajorFaults},
+	diskBusy:    {topics.CauseIO, load, above(0.2, 0.6), 2.5, topics.FactDiskBusy},
+	diskWait:    {topics.CauseIO, hardware, times(3, 10), 2.5, topics.FactDiskLatency},
+	ioStall:     {topics.CauseIO, load, above(0.15, 0), 2.5, topics.FactIOStall},
+	ioWait:      {topics.CauseIO, load, above(0.12, 0), 2, topics.FactIOWait},
+	linkSpeed:   {topics.CauseNetwork, hardware, below(2), 4, topics.FactLinkSpeed},
+	linkBusy:    {topics.CauseNetwork, load, above(0.25, 0.75), 2.5, topics.FactLinkFull},
+	linkErrors:  {topics.CauseNetwork, nothing, times(4, 1), 3, topics.FactLinkErrors},
+	retransmits: {topics.CauseNetwork, nothing, times(3, 0.004), 3, topics.FactRetransmits},
 }
 
 // above suits a share, which matters only from floor up.

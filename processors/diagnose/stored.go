@@ -40,7 +40,7 @@ type storedOpen struct {
 	Told     topics.Incident          `cbor:"1,keyasint"`
 	Charge   storedCharge             `cbor:"2,keyasint"`
 	Evidence map[topics.Cause]float64 `cbor:"3,keyasint"`
-	Words    string                   `cbor:"4,keyasint"`
+	Words    string                   `cbor:"4,keyasint"` // what an earlier release had for Findings
 	Blind    bool                     `cbor:"5,keyasint"`
 	Leading  int                      `cbor:"6,keyasint"`
 
@@ -54,6 +54,7 @@ type storedOpen struct {
 	FromTasks    bool               `cbor:"14,keyasint"`
 	Account      harm.Account       `cbor:"15,keyasint"`
 	Untold       bool               `cbor:"16,keyasint"`
+	Findings     []topics.Finding   `cbor:"17,keyasint"`
 }
 
 type storedCharge struct {
@@ -112,15 +113,18 @@ func (s storedBucket) working() bucket {
 
 func storeOpen(o *open) storedOpen {
 	return storedOpen{
-		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Words: o.Words, Blind: o.Blind, Leading: o.Leading, FromTasks: o.FromTasks,
+		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Findings: o.Findings, Blind: o.Blind, Leading: o.Leading, FromTasks: o.FromTasks,
 		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures, Account: o.Account, Untold: o.Untold,
 		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
 }
 
 func (s storedOpen) working() *open {
+	if s.Words != "" {
+		s.Findings = []topics.Finding{{Fact: topics.FactQuoted, Subject: s.Words}}
+	}
 	return &open{
-		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Words: s.Words, Blind: s.Blind, Leading: s.Leading, FromTasks: s.FromTasks,
+		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Findings: s.Findings, Blind: s.Blind, Leading: s.Leading, FromTasks: s.FromTasks,
 		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures, Account: s.Account, Untold: s.Untold,
 		// An earlier release kept only the slowdown that it had told.
 		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},

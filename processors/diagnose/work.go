@@ -1,10 +1,6 @@
 package diagnose
 
-import (
-	"fmt"
-
-	"laggard/topics"
-)
+import "laggard/topics"
 
 const (
 	// leadingPart is the share of its attempts' extra time that one use must explain.
@@ -14,38 +10,35 @@ const (
 )
 
 // examineWork stands in for samples that did not come, with where the node's attempts spent their extra time.
-func examineWork(v *topics.Verdict, w *topics.Work, doubt string) examination {
-	exam := examination{doubt: doubt, blind: true}
+func examineWork(v *topics.Verdict, w *topics.Work, doubt topics.Fact) examination {
+	exam := examination{doubt: only(doubt), blind: true}
 	own, peers := w.Own, w.Peers
 	extra := own.Plus(-1, peers)
 	if v.State != topics.Slow || v.Method == topics.Paper || extra.Elapsed <= 0 {
 		return exam
 	}
 	explains := func(seconds float64) bool { return seconds >= leadingPart*extra.Elapsed }
-	var f finding
-	tell := func(cause topics.Cause, phrase string, own, peers float64) {
-		f = finding{cause: cause, words: fmt.Sprintf("its tasks "+phrase+" (peers %s)", seconds(own), seconds(peers))}
+	cause := topics.CauseUnknown
+	tell := func(c topics.Cause, fact topics.Fact, own, peers float64) {
+		cause, exam.fromTasks = c, true
+		exam.doubt = []topics.Finding{{Fact: fact, Value: max(own, 0), Reference: max(peers, 0)}, {Fact: doubt}}
 	}
 	// Collecting and spilling take CPU time too, so they come first.
 	switch {
 	case explains(extra.GC):
-		tell(topics.CauseMemory, "spend %s each on garbage collection", own.GC, peers.GC)
+		tell(topics.CauseMemory, topics.FactTaskGC, own.GC, peers.GC)
 	case explains(extra.FetchWait):
-		tell(topics.CauseNetwork, "wait %s each for shuffle data", own.FetchWait, peers.FetchWait)
+		tell(topics.CauseNetwork, topics.FactTaskShuffle, own.FetchWait, peers.FetchWait)
 	case own.SpilledBytes >= spillExcess*peers.SpilledBytes+spillFloor:
-		f = finding{cause: topics.CauseMemory, words: fmt.Sprintf("its tasks spill %.0f MiB each (peers %.0f MiB)", own.SpilledBytes/(1<<20), max(peers.SpilledBytes, 0)/(1<<20))}
+		tell(topics.CauseMemory, topics.FactTaskSpill, own.SpilledBytes, peers.SpilledBytes)
 	case explains(extra.CPU):
-		tell(topics.CauseCPU, "take %s of CPU time each", own.CPU, peers.CPU)
+		tell(topics.CauseCPU, topics.FactTaskCPU, own.CPU, peers.CPU)
 	case explains(unaccounted(own) - unaccounted(peers)):
 		// A task's metrics cannot tell a wait for a core from one for a disk.
-		tell(topics.CauseUnknown, "spend %s each waiting, as for a core or for I/O", unaccounted(own), unaccounted(peers))
-	default:
-		return exam
+		tell(topics.CauseUnknown, topics.FactTaskWait, unaccounted(own), unaccounted(peers))
 	}
-	exam.fromTasks, exam.doubt = true, joinClauses(f.words, doubt)
-	if f.cause != topics.CauseUnknown {
-		f.words = exam.doubt
-		exam.findings = []finding{f}
+	if cause != topics.CauseUnknown {
+		exam.suspects = []suspect{{cause: cause, findings: exam.doubt}}
 	}
 	return exam
 }
@@ -53,13 +46,11 @@ func examineWork(v *topics.Verdict, w *topics.Work, doubt string) examination {
 // unaccounted is the time that no metric covers.
 func unaccounted(e topics.Effort) float64 { return max(e.Elapsed-e.CPU-e.GC-e.FetchWait, 0) }
 
-func seconds(s float64) string { return fmt.Sprintf("%.1f s", max(s, 0)) }
-
 // reconsiderByTasks is for an incident that has had no samples. They overrule it when they come.
 func (o *open) reconsiderByTasks(exam examination) bool {
 	cause := topics.CauseUnknown
-	if len(exam.findings) > 0 {
-		cause = exam.findings[0].cause
+	if len(exam.suspects) > 0 {
+		cause = exam.suspects[0].cause
 	}
 	if o.Leading++; o.FromTasks && cause == o.Told.Cause {
 		o.Leading = 0

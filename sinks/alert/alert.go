@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"laggard/internal/tense"
 	"laggard/topics"
 )
 
@@ -60,7 +59,7 @@ func (a alert) follow(i topics.Incident, arrived time.Time, timing Timing) alert
 	case i.ID != last.ID:
 		a.due = arrived.Add(timing.BacklogWait) // its end may be close behind
 	}
-	i.Reason = tense.Sentence(i)
+	i.Reason = i.Sentence()
 	switch a.incident = i; i.Change {
 	case topics.Resolved:
 		a.ends = arrived.Add(timing.Hold)

@@ -72,10 +72,11 @@ var worker = subject{"w1", topics.Slow}
 
 func TestARecoverysSummaryIsInThePast(t *testing.T) {
 	for change, want := range map[topics.Change]string{
-		topics.Resolved:  "Recovered: w ran tasks 2.0x slower",
-		topics.Withdrawn: "Withdrawn, not recovered: w runs tasks 2.0x slower",
+		topics.Resolved:  "Recovered: w ran tasks 2.0x slower than its peers",
+		topics.Withdrawn: "Withdrawn, not recovered: w runs tasks 2.0x slower than its peers",
 	} {
-		ended := alert{}.follow(topics.Incident{ID: "1", Change: change, Reason: "w runs tasks 2.0x slower"}, time.Now(), Timing{})
+		ended := alert{}.follow(topics.Incident{ID: "1", Change: change, Host: "w", Reason: "w runs tasks 2.0x slower than its peers",
+			Findings: []topics.Finding{{Fact: topics.FactSlower, Value: 2}}}, time.Now(), Timing{})
 		assert.Equal(t, want, ended.notice("prod").Annotations.Summary)
 	}
 }

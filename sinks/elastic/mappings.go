@@ -35,7 +35,7 @@ func sharedFields() fields {
 }
 
 func (s series) fields() fields {
-	const harm = "laggard.incident.harm."
+	const harm, finding = "laggard.incident.harm.", "laggard.incident.findings."
 	return map[series]fields{
 		attempts: {
 			"date": {"event.start"},
@@ -90,13 +90,15 @@ func (s series) fields() fields {
 				"laggard.incident.applications.user", "laggard.incident.applications.queue",
 				harm + "jobs.id", harm + "jobs.name", harm + "jobs.user", harm + "jobs.queue", harm + "users.name", harm + "queues.name",
 				harm + "worst.job", harm + "worst.stage", harm + "worst.attempt", harm + "worst.outcome",
+				finding + "fact", finding + "subject", finding + "container",
 			},
 			"long": {
 				"event.duration", harm + "lost", harm + "attempts", harm + "jobs.lost", harm + "jobs.attempts", harm + "jobs.delay",
 				harm + "users.lost", harm + "queues.lost", harm + "worst.took", harm + "worst.usual",
 			},
-			"integer": {"laggard.incident.revision", "laggard.incident.relapses", harm + "job_count", harm + "user_count"},
-			"float":   {"laggard.incident.slowdown"},
+			"integer": {"laggard.incident.revision", "laggard.incident.relapses", harm + "job_count", harm + "user_count", finding + "peers", finding + "pid"},
+			"float":   {"laggard.incident.slowdown", finding + "value", finding + "reference"},
+			"boolean": {finding + "baseline", finding + "outsider"},
 		},
 	}[s]
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"laggard/internal/tense"
 	"laggard/topics"
 )
 
@@ -75,7 +74,7 @@ type Incident struct {
 
 // IncidentOf returns an incident's record as the API gives it.
 func IncidentOf(i topics.Incident) Incident {
-	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: tense.Sentence(i), Applications: topics.ListApplications(i.Applications), Account: Account{
+	out := Incident{Rack: i.Rack, Severity: i.Severity(), Summary: i.Sentence(), Applications: topics.ListApplications(i.Applications), Account: Account{
 		ID: i.ID, Host: i.Host, Kind: i.Kind, DetectedAt: i.DetectedAt.UTC(),
 		Slowdown: rounded(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
 	}}

@@ -113,7 +113,7 @@ func TestAnIncidentHasEveryFieldOpenOrResolved(t *testing.T) {
 		"slowdown":2,"cause":"io","reason":"disk a is 9% busy","advice":"Look.",`
 	for _, rest := range []string{
 		`"outcome":"","resolved_at":null,"summary":"disk a is 9% busy"}`,
-		`"outcome":"resolved","resolved_at":"1970-01-01T00:01:00Z","summary":"disk a was 9% busy"}`,
+		`"outcome":"resolved","resolved_at":"1970-01-01T00:01:00Z","summary":"As told at the time: disk a is 9% busy"}`,
 	} {
 		got, err := json.Marshal(IncidentOf(i))
 		require.NoError(t, err)

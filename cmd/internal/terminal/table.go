@@ -8,7 +8,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"laggard/internal/tense"
 	"laggard/topics"
 )
 
@@ -51,6 +50,6 @@ func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
 			verb, span = "was", fmt.Sprintf(" for %v", i.ResolvedAt.Sub(i.DetectedAt))
 		}
 		fmt.Fprintf(w, "\n%s %s %s, cause %s, from %s%s\n  %s\n",
-			Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(time.DateTime+" MST"), span, Safe(tense.Sentence(i)))
+			Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(time.DateTime+" MST"), span, Safe(i.Sentence()))
 	}
 }
