@@ -61,6 +61,7 @@ func TestAResolvedIncidentIsShownInThePastAndKeepsItsReason(t *testing.T) {
 	report := analysis.Report{Incidents: []topics.Incident{{
 		Host: "d", Kind: topics.Slow, Cause: topics.CauseUnknown, Change: topics.Resolved,
 		DetectedAt: time.Unix(0, 0), ResolvedAt: time.Unix(60, 0), Reason: "d runs tasks 3.0x slower than 3 peers",
+		Findings: []topics.Finding{{Fact: topics.FactSlower, Value: 3, Peers: 3}},
 	}}}
 	var table, object strings.Builder
 	require.NoError(t, writeReport(&table, report, time.UTC))
