@@ -36,6 +36,7 @@ func run() error {
 	flag.StringVar(&o.Corpus, "corpus", os.Getenv("LAGGARD_CORPUS"), "`folder` that holds cases/, lab/ and flowbench/")
 	flag.StringVar(&o.Recordings, "recordings", "test/lab/recordings", "`folder` of the project's own lab runs")
 	variants := flag.String("variants", "", "score the default's variants that match this `pattern`, such as *, on the quick slice")
+	cost := flag.Bool("cost", false, "check the incidents' costs against the same work without the fault")
 	guard := flag.String("guard", "", "fail unless the quick slice's mistakes are those listed in this `file`")
 	rewrite := flag.Bool("rewrite", false, "with -guard, write the file instead")
 	flag.BoolVar(&o.Quick, "quick", false, "simulate only the slice that the guard does")
@@ -75,6 +76,8 @@ func run() error {
 		return eval.Guard(o, *guard, *rewrite, os.Stdout)
 	case *rewrite:
 		return errors.New("-rewrite is for the guard's list: add -guard")
+	case *cost:
+		return eval.Cost(o, os.Stdout)
 	case *variants != "":
 		return eval.Ablate(o, *variants, os.Stdout)
 	case *seed >= 0:

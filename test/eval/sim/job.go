@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"laggard/topics"
 )
 
@@ -92,9 +94,10 @@ func (t *task) dequeue() {
 }
 
 func (w *world) submitJob() {
-	d, work := w.dice, w.Work
 	w.submitted++
 	id := fmt.Sprintf("%d_%04d", w.epoch.UnixMilli(), w.submitted)
+	defer w.pair(id)()
+	d, work := w.dice, w.Work
 	length := work.MapSeconds * d.scale(span{1 / work.Unlike, work.Unlike})
 	j := &job{
 		id: id, identity: topics.TaskEvent{Source: "appattempt_" + id + "_000001", Job: "application_" + id},
@@ -116,6 +119,15 @@ func (w *world) submitJob() {
 		w.submit(j, w.time())
 	}
 	w.watch(j)
+}
+
+// pair draws from dice of this name until it is undone, if the run is paired.
+func (w *world) pair(name string) (undo func()) {
+	shared := w.dice
+	if w.Paired {
+		w.dice = newDice(w.Seed, xxhash.Sum64String(name))
+	}
+	return func() { w.dice = shared }
 }
 
 // slotsPerJob is a job's fair share.

@@ -19,6 +19,8 @@ type Scenario struct {
 	SampleEvery time.Duration
 	// Until, if set, cuts the run off in mid-work, as a live view does.
 	Until time.Duration
+	// Paired gives each job the same tasks whatever the faults, so that two runs can be compared.
+	Paired bool
 
 	Cluster Cluster
 	Work    Work

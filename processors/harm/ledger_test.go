@@ -1,0 +1,147 @@
+package harm_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/processors/analysis"
+	"laggard/topics"
+)
+
+var epoch = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+
+func at(seconds int) time.Time { return epoch.Add(time.Duration(seconds) * time.Second) }
+
+var (
+	etl   = topics.TaskEvent{Source: "a", Job: "application_1", JobName: "nightly_etl", User: "etl", Queue: "batch"}
+	query = topics.TaskEvent{Source: "b", Job: "application_2", JobName: "query", User: "bi", Queue: "adhoc"}
+	peers = []string{"p1", "p2", "p3", "p4", "p5"}
+)
+
+type story []topics.TaskEvent
+
+// try adds one attempt, of a task with no neighbour unless e names one.
+func (s *story) try(e topics.TaskEvent, host string, from, seconds int, outcome topics.Action) {
+	e.Stage, e.Attempt, e.Host, e.Start = "map", fmt.Sprint(len(*s)), host, at(from)
+	if e.Task == "" {
+		e.Task = e.Attempt
+	}
+	start := e
+	start.Time, start.Action, start.Reason = e.Start, topics.Started, ""
+	e.Time, e.Action, e.JobName, e.User, e.Queue = at(from+seconds), outcome, "", "", ""
+	*s = append(*s, start, e)
+}
+
+// work keeps one slot of each host busy.
+func (s *story) work(job topics.TaskEvent, from, until, seconds int, hosts ...string) {
+	for _, host := range hosts {
+		for now := from; now < until; now += seconds {
+			s.try(job, host, now, seconds, topics.Succeeded)
+		}
+	}
+}
+
+func (s *story) incidents(t *testing.T, rules analysis.Rules) []topics.Incident {
+	t.Helper()
+	slices.SortStableFunc(*s, func(a, b topics.TaskEvent) int { return a.Time.Compare(b.Time) })
+	report, err := analysis.Run(rules, func(yield func(topics.TaskEvent, error) bool) {
+		for _, e := range *s {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}, nil)
+	require.NoError(t, err)
+	return report.Incidents
+}
+
+func (s *story) harm(t *testing.T) topics.Harm {
+	t.Helper()
+	all := s.incidents(t, analysis.DefaultRules())
+	require.Len(t, all, 1)
+	return all[0].Harm
+}
+
+// twoJobs has a node turn three times slower after 300 s, for 10 tasks of one job and 5 of another.
+func twoJobs() *story {
+	var s story
+	s.work(etl, 0, 1200, 30, peers...)
+	s.work(etl, 0, 300, 30, "slow")
+	s.work(etl, 300, 1200, 90, "slow")
+	s.work(query, 0, 1200, 60, peers...)
+	s.work(query, 0, 300, 60, "slow")
+	s.work(query, 300, 1200, 180, "slow")
+	return &s
+}
+
+func TestTheCostRunsFromTheFaultsStartAndNotFromItsVerdict(t *testing.T) {
+	h := twoJobs().harm(t)
+	assert.Equal(t, at(300), h.Since)
+	assert.Equal(t, 20*time.Minute, h.Lost)
+	assert.Equal(t, 15, h.Attempts)
+	assert.Equal(t, []topics.Share{{Name: "bi", Lost: 10 * time.Minute}, {Name: "etl", Lost: 10 * time.Minute}}, h.Users)
+	assert.Equal(t, []topics.Share{{Name: "adhoc", Lost: 10 * time.Minute}, {Name: "batch", Lost: 10 * time.Minute}}, h.Queues)
+	require.Len(t, h.Worst, 5)
+	for _, e := range h.Worst {
+		assert.Equal(t, []any{query.Job, 3 * time.Minute, time.Minute, topics.Succeeded}, []any{e.Job, e.Took, e.Usual, e.Outcome})
+	}
+	assert.Equal(t, "It cost 20 task-minutes in 2 jobs of 2 users. It is the node, because unrelated jobs suffered too.", h.Summary())
+}
+
+func TestAnEarlierHiccupIsNoPartOfTheCost(t *testing.T) {
+	var s story
+	s.work(etl, 0, 1500, 30, peers...)
+	s.work(etl, 0, 45, 45, "slow")
+	s.work(etl, 45, 585, 30, "slow")
+	s.work(etl, 600, 1500, 90, "slow")
+	assert.Equal(t, 10*time.Minute, s.harm(t).Lost)
+}
+
+func TestAStageWaitsForItsLastNode(t *testing.T) {
+	var s story
+	s.work(etl, 0, 840, 30, peers...)
+	s.work(etl, 0, 900, 90, "slow")
+	h := s.harm(t)
+	assert.Equal(t, "It cost 10 task-minutes in nightly_etl of user etl, and held it up by 60 seconds.", h.Summary())
+}
+
+func TestALostRaceCostsAllItsTimeAndItsCopyEndsTheWait(t *testing.T) {
+	var s story
+	s.work(etl, 0, 840, 30, peers...)
+	s.work(etl, 0, 810, 90, "slow")
+	last := etl
+	last.Task = "last"
+	s.try(last, "p1", 850, 30, topics.Succeeded)
+	last.Reason = topics.LostRace
+	s.try(last, "slow", 810, 70, topics.Killed)
+	h := s.harm(t)
+	assert.Equal(t, (9*60+70)*time.Second, h.Lost)
+	assert.Equal(t, 40*time.Second, h.Jobs[0].Delay)
+}
+
+func TestFailuresCostAllTheirTimeButForMemoryKills(t *testing.T) {
+	var s story
+	s.work(etl, 0, 600, 30, peers...)
+	for i := range 10 {
+		s.try(etl, "bad", 60+20*i, 12, topics.Failed)
+	}
+	killed := etl
+	killed.Reason = topics.OverMemory
+	s.try(killed, "bad", 300, 25, topics.Failed)
+	h := s.harm(t)
+	assert.Equal(t, 2*time.Minute, h.Lost)
+	assert.Equal(t, topics.Exhibit{Job: etl.Job, Stage: "map", Attempt: "200", Start: at(60), Took: 12 * time.Second, Outcome: topics.Failed}, h.Worst[0])
+}
+
+func TestSeverityRisesWithTheCost(t *testing.T) {
+	rules := analysis.DefaultRules()
+	for cost, want := range map[time.Duration]topics.Severity{0: topics.Warning, 15 * time.Minute: topics.Critical, time.Hour: topics.Warning} {
+		rules.Diagnosis.CriticalCost = cost
+		assert.Equal(t, want, twoJobs().incidents(t, rules)[0].Severity(), cost)
+	}
+}
