@@ -47,7 +47,7 @@ func newIncident(cluster topics.Cluster, v topics.Verdict, rack string) *open {
 // revise takes another window's evidence, and reports whether there is news.
 func (o *open) revise(v topics.Verdict, exam examination, known *setting) bool {
 	exam.fresh, o.Charge = chargeOf(&v) != o.Charge, chargeOf(&v)
-	exam.lull = exam.lull || v.State == topics.Slow && o.Slowdown.eased(&v)
+	exam.lull = exam.lull || v.State == topics.Slow && o.Slowdown.lifted(&v)
 	news := o.reconsider(exam) || o.Told.Revision == 0
 	slowdown := o.Told.Slowdown
 	switch {

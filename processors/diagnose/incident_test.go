@@ -81,3 +81,11 @@ func TestAFailingNodesCountIsToldAgainAsItDoubles(t *testing.T) {
 	const rest = " recent failures of attempts that ran on it or fetched from it; no samples came from it"
 	assert.Equal(t, []string{"x has 3" + rest, "x has 7" + rest}, told)
 }
+
+func TestAFirstEstimateThatWasTooHighDoesNotHideTheCause(t *testing.T) {
+	r := newRig(plain)
+	r.judge = func(v *topics.Verdict) { v.Slowdown = 6 }
+	r.play(topics.Slow)
+	r.judge = func(v *topics.Verdict) { v.Slowdown = 4 }
+	assert.Equal(t, []topics.Cause{topics.CauseCPU}, causes(r.spells(stolen, 2)))
+}

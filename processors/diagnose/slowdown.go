@@ -35,4 +35,9 @@ func (s *slowdown) eased(v *topics.Verdict) bool {
 	return v.Score <= v.Threshold || v.Slowdown*recovering <= s.Factor
 }
 
+// lifted reports whether most of the fault is gone, so that the samples need no longer show it.
+func (s *slowdown) lifted(v *topics.Verdict) bool {
+	return v.Score <= v.Threshold || v.Slowdown*v.Slowdown <= s.Factor
+}
+
 func differs(a, b float64) bool { return max(a, b) > min(a, b)*notableChange }

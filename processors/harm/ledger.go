@@ -87,7 +87,7 @@ func wastedBy(e *topics.TaskEvent) string {
 func (l *Ledger) Wave(w *detect.Wave) {
 	l.expect(w)
 	now, t := chargeFor(w), l.Slow[w.Host]
-	if t == nil && now.Behind <= 0 {
+	if now.Behind <= 0 && (t == nil || t.predatedBy(w)) {
 		return
 	}
 	t = l.tab(&l.Slow, w.Host)
@@ -109,6 +109,12 @@ func (l *Ledger) Wave(w *detect.Wave) {
 		t.Account.begin(start)
 		t.Account.exhibit(topics.Exhibit{Job: w.Job, Stage: w.Stage, Attempt: a.ID, Start: start, Took: span(a.Seconds), Usual: span(a.Usual), Outcome: a.Outcome})
 	}
+}
+
+// predatedBy reports whether a wave is from before the node fell behind, and is only told of now.
+func (t *tab) predatedBy(w *detect.Wave) bool {
+	_, charged := t.Waves[w.ID]
+	return !charged && len(w.Attempts) > 0 && instant(w.Attempts[0].Start).Before(t.Account.Since)
 }
 
 func chargeFor(w *detect.Wave) charge {

@@ -70,18 +70,18 @@ func (s *story) harm(t *testing.T) topics.Harm {
 // twoJobs has a node turn three times slower after 300 s, for 10 tasks of one job and 5 of another.
 func twoJobs() *story {
 	var s story
-	s.work(etl, 0, 1200, 30, peers...)
+	s.work(etl, 0, 1260, 30, peers...)
 	s.work(etl, 0, 300, 30, "slow")
-	s.work(etl, 300, 1200, 90, "slow")
-	s.work(query, 0, 1200, 60, peers...)
+	s.work(etl, 301, 1200, 90, "slow")
+	s.work(query, 0, 1260, 60, peers...)
 	s.work(query, 0, 300, 60, "slow")
-	s.work(query, 300, 1200, 180, "slow")
+	s.work(query, 301, 1200, 180, "slow")
 	return &s
 }
 
 func TestTheCostRunsFromTheFaultsStartAndNotFromItsVerdict(t *testing.T) {
 	h := twoJobs().harm(t)
-	assert.Equal(t, at(300), h.Since)
+	assert.Equal(t, at(301), h.Since)
 	assert.Equal(t, 20*time.Minute, h.Lost)
 	assert.Equal(t, 15, h.Attempts)
 	assert.Equal(t, []topics.Share{{Name: "bi", Lost: 10 * time.Minute}, {Name: "etl", Lost: 10 * time.Minute}}, h.Users)

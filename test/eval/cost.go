@@ -93,13 +93,13 @@ func simulatedCosts(o Options) (all []costing, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			s.Faults, s.Length = nil, s.Length+s.Length/2 // so that it surely runs the same jobs
+			s.Faults, s.Length = nil, s.Length+s.Length/2 // so that it surely runs the same stages
 			without, err := taskTime(s.Events())
 			if err != nil {
 				return nil, err
 			}
-			for job, took := range with {
-				c.added += took - without[job]
+			for stage, took := range with {
+				c.added += took - without[stage]
 			}
 			if c.estimated > 0 {
 				all = append(all, c)
@@ -144,7 +144,7 @@ func labCosts(dir string) (all []costing, _ error) {
 // longRecording reads its input three times, and no healthy one does.
 const longRecording = "recordings/05"
 
-// estimate returns the cost of the hosts' incidents, and each job's task time.
+// estimate returns the cost of the hosts' incidents, and each stage's task time.
 func estimate(group string, in input, hosts []string) (costing, map[string]time.Duration, error) {
 	c := costing{group: group}
 	report, err := analysis.Run(analysis.DefaultRules(), in.events, in.samples)
@@ -160,7 +160,7 @@ func estimate(group string, in input, hosts []string) (costing, map[string]time.
 	return c, took, err
 }
 
-// taskTime sums each job's attempts, less their waits for input.
+// taskTime sums each stage's attempts, less their waits for input.
 func taskTime(events iter.Seq2[topics.TaskEvent, error]) (map[string]time.Duration, error) {
 	took, began := map[string]time.Duration{}, map[[2]string]time.Time{}
 	for e, err := range events {
@@ -171,7 +171,7 @@ func taskTime(events iter.Seq2[topics.TaskEvent, error]) (map[string]time.Durati
 		if (e.Action == topics.Started && !e.Waits) || e.Action == topics.Released {
 			began[attempt] = e.Time
 		} else if at, ok := began[attempt]; ok && e.Action.Ends() {
-			took[e.Job] += e.Time.Sub(at)
+			took[e.Job+"/"+e.Stage] += e.Time.Sub(at)
 			delete(began, attempt)
 		}
 	}

@@ -34,6 +34,9 @@ const luck = 0.03 // sd of the log of two attempts' times at one task
 
 func (w *world) launch(t *task, n *node) {
 	s, j := t.stage, t.stage.job
+	if w.Paired {
+		defer w.pair(j.id+s.name, t.index<<8+t.tries)()
+	}
 	a := &attempt{
 		task: t, node: n, start: w.now, place: len(s.running), disk: (t.index + t.tries) % disks,
 		work: t.work * w.dice.noise(luck), waiting: s.reduce && !j.maps.complete(),

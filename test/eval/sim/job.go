@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"laggard/topics"
 )
 
@@ -96,7 +94,7 @@ func (t *task) dequeue() {
 func (w *world) submitJob() {
 	w.submitted++
 	id := fmt.Sprintf("%d_%04d", w.epoch.UnixMilli(), w.submitted)
-	defer w.pair(id)()
+	defer w.pair(id, 0)()
 	d, work := w.dice, w.Work
 	length := work.MapSeconds * d.scale(span{1 / work.Unlike, work.Unlike})
 	j := &job{
@@ -119,15 +117,6 @@ func (w *world) submitJob() {
 		w.submit(j, w.time())
 	}
 	w.watch(j)
-}
-
-// pair draws from dice of this name until it is undone, if the run is paired.
-func (w *world) pair(name string) (undo func()) {
-	shared := w.dice
-	if w.Paired {
-		w.dice = newDice(w.Seed, xxhash.Sum64String(name))
-	}
-	return func() { w.dice = shared }
 }
 
 // slotsPerJob is a job's fair share.

@@ -19,7 +19,7 @@ type Scenario struct {
 	SampleEvery time.Duration
 	// Until, if set, cuts the run off in mid-work, as a live view does.
 	Until time.Duration
-	// Paired gives each job the same tasks whatever the faults, so that two runs can be compared.
+	// Paired gives each job the same tasks, and each node the same hiccups, whatever the faults, so that two runs can be compared.
 	Paired bool
 
 	Cluster Cluster

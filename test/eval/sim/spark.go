@@ -19,7 +19,7 @@ type executor struct {
 
 // nextStage replaces a Spark application's finished stage. Stages run one after another.
 func (w *world) nextStage(j *job) {
-	defer w.pair(j.id + "/" + strconv.Itoa(j.stages))()
+	defer w.pair(j.id, 1+j.stages)()
 	d, work := w.dice, w.Work
 	j.maps = stage{job: j, name: strconv.Itoa(j.stages), pulls: j.stages > 0 && !work.WholeBlocks && d.chance(0.7)}
 	j.stages++
