@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/yarn"
+	"laggard/topics"
 )
 
 func file(t *testing.T, text string) string {
@@ -126,4 +127,15 @@ func TestYARNFillsInWhatNoFileSays(t *testing.T) {
 	assert.Equal(t, []string{"is being decommissioned", "", ""}, []string{i.Away("w1"), i.Away("w2"), i.Away("w3")})
 	assert.Equal(t, "YARN found it unhealthy: 1/1 local-dirs are bad", i.Trouble("w3"))
 	assert.Equal(t, []bool{true, false}, []bool{i.Runs("w2"), i.Runs("w9")})
+}
+
+func TestAJobIsFoundInYARNUnderItsFrameworksID(t *testing.T) {
+	want := topics.Application{ID: "application_17_0042", User: "etl"}
+	i := Inventory{}.With(yarn.View{Applications: map[string]topics.Application{want.ID: want}})
+	for _, id := range []string{want.ID, "job_17_0042", "dag_17_0042_3"} {
+		got, _ := i.Application(id)
+		assert.Equal(t, want, got, id)
+	}
+	_, found := i.Application("job_17_00421")
+	assert.False(t, found)
 }

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"log/slog"
+	"regexp"
 	"time"
 
 	"laggard/internal/yarn"
@@ -51,8 +52,11 @@ func (i Inventory) Trouble(host string) string {
 	return ""
 }
 
+// jobID matches MapReduce's and Tez's own names for an application's work, which a task table may have.
+var jobID = regexp.MustCompile(`^(?:job|dag)(_\d+_\d+)(?:_\d+)?$`)
+
 // Application returns what YARN knows of a job.
 func (i Inventory) Application(id string) (topics.Application, bool) {
-	a, ok := i.view.Applications[id]
+	a, ok := i.view.Applications[jobID.ReplaceAllString(id, "application$1")]
 	return a, ok
 }

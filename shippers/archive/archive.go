@@ -127,6 +127,9 @@ func (a *Archive) Events() iter.Seq2[topics.TaskEvent, error] {
 	return a.spool.merge(chunks, func(i int, e *topics.TaskEvent) bool {
 		r := a.runs[i]
 		e.Source = r.source
+		if e.Action == topics.Started {
+			e.JobName, e.User, e.Queue = r.about.Name, r.about.User, r.about.Queue
+		}
 		if m, ok := r.measures[e.Attempt]; ok {
 			m.fill(e)
 		}

@@ -68,7 +68,9 @@ func (a *Archive) settleJob(runs []*run) error {
 	slices.SortStableFunc(runs, func(x, y *run) int { return cmp.Compare(rank(y), rank(x)) })
 	best := map[string]telling{}
 	notes := map[*run]string{}
+	var about topics.Application
 	for _, r := range runs {
+		about = about.Or(r.about)
 		told, err := a.tellings(r)
 		if err != nil {
 			return err
@@ -90,6 +92,7 @@ func (a *Archive) settleJob(runs []*run) error {
 		}
 	}
 	for _, r := range runs {
+		r.about = r.about.Or(about)
 		if n := len(r.repeats); n > 0 {
 			a.skipped = append(a.skipped, Skip{r.path, fmt.Sprintf("%d of its %d attempts of %s are also in %s", n, r.attempts, r.job, notes[r])})
 		}

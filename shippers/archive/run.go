@@ -9,6 +9,7 @@ import (
 // A run is one source's events, as one log told them.
 type run struct {
 	path, source, job  string
+	about              topics.Application // as all the runs of its job tell it, itself first
 	chunks             []chunk
 	attempts, outcomes int
 	progress           bool                // it has Progress events
@@ -43,6 +44,9 @@ func (w *runWriter) add(e topics.TaskEvent) {
 	r, ended := w.run, e.Action == topics.SourceEnded
 	if e.Action == topics.Started || e.Action.Ends() && e.Start.IsZero() {
 		r.attempts++
+	}
+	if e.Action == topics.Started {
+		r.about = e.Application()
 	}
 	if e.Action.Ends() {
 		r.outcomes++

@@ -33,8 +33,8 @@ import (
 // opening is the start of a log. Spark's second line, the environment, is long.
 func opening(app string) string {
 	return `{"Event":"SparkListenerLogStart","Spark Version":"4.0.0"}` + "\n" +
-		`{"Event":"SparkListenerEnvironmentUpdate","JVM Information":"` + strings.Repeat("x", 2*lineBuffer) + `"}` + "\n" +
-		`{"Event":"SparkListenerApplicationStart","App ID":"` + app + `"}` + "\n"
+		`{"Event":"SparkListenerEnvironmentUpdate","JVM Information":"` + strings.Repeat("x", 2*lineBuffer) + `","Spark Properties":{"spark.yarn.queue":"q"}}` + "\n" +
+		`{"Event":"SparkListenerApplicationStart","App Name":"nightly","User":"etl","App ID":"` + app + `"}` + "\n"
 }
 
 func taskLine(kind string, id int, launch, finish time.Time) string {
@@ -161,6 +161,9 @@ func (r *rig) news(app string) (events []string) {
 	r.events = slices.DeleteFunc(r.events, func(e topics.TaskEvent) bool {
 		if e.Job == app {
 			require.Equal(r, topics.EventLogSource(app), e.Source)
+			if e.Action == topics.Started { // after any restart or compaction
+				require.Equal(r, topics.Application{ID: app, Name: "nightly", User: "etl", Queue: "q"}, e.Application())
+			}
 			events = append(events, string(e.Action)+" "+e.Attempt)
 		}
 		return e.Job == app

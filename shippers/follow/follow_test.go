@@ -139,7 +139,7 @@ func running(t *testing.T) (n *node, syslog string) {
 	t.Helper()
 	n = newNode(t).start()
 	syslog = n.path(1, 1, "syslog")
-	n.append(syslog, n.opening(), n.launch(1))
+	n.append(syslog, n.opening(), n.line("RMCommunicator", "queue: root.etl"), n.launch(1))
 	n.pass(Tick)
 	require.Equal(t, "1", n.sent())
 	return n, syslog
@@ -240,6 +240,7 @@ func TestARestartResumesAfterWhatWasAcknowledged(t *testing.T) {
 
 	assert.Equal(t, "3 1", n.start().sent())
 	assert.Equal(t, "w1", n.out.events[1].Host, "the parser remembers a start from before the restart")
+	assert.Equal(t, "root.etl", n.out.events[0].Queue)
 }
 
 func TestARestartReadsTheLogsThatItKnowsFirst(t *testing.T) {

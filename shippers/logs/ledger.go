@@ -14,9 +14,10 @@ import (
 // the same for every format: one start, one outcome, and time that never steps back.
 type ledger struct {
 	source, job string
-	announced   string    // an application id seen before the log was recognised
-	stamp       time.Time // of the line being read
-	last        time.Time // of the last event
+	announced   string             // an application id seen before the log was recognised
+	about       topics.Application // but for its ID, as far as the log has told
+	stamp       time.Time          // of the line being read
+	last        time.Time          // of the last event
 	running     map[string]*attempt
 	lost        map[string]bool // hosts reported lost that have run nothing since
 	held        []*attempt      // ended, but the log has more to say of them
@@ -75,8 +76,11 @@ func (l *ledger) start(e topics.TaskEvent) {
 	e.Start, l.started = l.now(), true
 	l.running[e.Attempt] = &attempt{TaskEvent: e}
 	delete(l.lost, e.Host)
+	e.JobName, e.User, e.Queue = l.about.Name, l.about.User, l.about.Queue
 	l.emit(topics.Started, e)
 }
+
+func label(name []byte) string { return topics.Label(string(name)) }
 
 // notLaunched fails an attempt whose container never ran.
 func (l *ledger) notLaunched(e topics.TaskEvent) {

@@ -40,7 +40,7 @@ func recogniseMapReduce(r record, l *ledger) reader {
 	return &mapReduce{ledger: l, maps: -1, unlaunched: map[string]bool{}, launching: map[string]string{}}
 }
 
-// mapReduce reads the syslog of a MapReduce ApplicationMaster.
+// mapReduce reads the syslog of a MapReduce ApplicationMaster. It names its job only after the last attempt.
 type mapReduce struct {
 	*ledger
 	maps, mapsDone int64 // maps is -1 if the log does not tell
@@ -56,7 +56,7 @@ func (m *mapReduce) read(r record) {
 		m.launcher(r)
 		return
 	}
-	if !r.from("Impl") && !r.from("Allocator") && !r.from("MRAppMaster") {
+	if !r.from("Impl") && !r.from("Allocator") && !r.from("MRAppMaster") && !r.from("RMCommunicator") {
 		return
 	}
 	switch text := r.message; {
@@ -88,6 +88,12 @@ func (m *mapReduce) read(r record) {
 		m.lose(nodeHost(between(text, "unusable node ", ". ")))
 	case starts(text, "Input size for job "):
 		m.maps = number(after(text, "Number of splits = "))
+	case starts(text, "queue: "):
+		m.about.Queue = label(after(text, " "))
+	case starts(text, "The job-conf file on the remote FS is "): // STAGING/USER/.staging/JOB/job.xml
+		if home, _, ok := bytes.Cut(text, []byte("/.staging/")); ok {
+			m.about.User = label(home[bytes.LastIndexByte(home, '/')+1:])
+		}
 	case starts(text, "Uberizing job "), starts(text, "MRAppMaster uberizing job "):
 		m.uber, m.silence = true, "it is an uber job's log, whose tasks run one by one inside the ApplicationMaster and have no peers"
 	case starts(text, "Exiting MR AppMaster"):

@@ -15,6 +15,8 @@ const (
 	sparkName           = "spark"
 	sparkAttemptOpening = "ApplicationAttemptId: "
 	sparkOpening        = "Running Spark version "
+	sparkNamed          = "Submitted application: "
+	sparkViewers        = "Changing view acls to: "
 )
 
 var (
@@ -49,6 +51,10 @@ func recogniseSpark(r record, l *ledger) reader {
 		l.silence = notAtInfo
 	case starts(r.message, sparkAttemptOpening):
 		l.silence = inClientMode
+	case starts(r.message, sparkNamed):
+		l.about.Name = label(r.message[len(sparkNamed):])
+	case starts(r.message, sparkViewers):
+		l.about.User = soleViewer(r.message[len(sparkViewers):])
 	}
 	if l.announced == "" && (isDriver || opens) {
 		l.announced = fmt.Sprintf("spark_%d", l.stamp.Unix())
@@ -64,6 +70,14 @@ func recogniseSpark(r record, l *ledger) reader {
 	}
 	l.open(l.announced, job)
 	return s
+}
+
+// soleViewer returns the application's user, if the list holds nobody else but the account that YARN runs it under.
+func soleViewer(viewers []byte) string {
+	if viewers = bytes.TrimPrefix(viewers, []byte("yarn,")); has(viewers, ",") || has(viewers, "*") {
+		return ""
+	}
+	return label(viewers)
 }
 
 // spark reads a Spark driver's log. A stage starts only when its parents are

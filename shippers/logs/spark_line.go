@@ -18,7 +18,8 @@ const longestPrefix = 2 << 10
 // sparkPhrases begin the messages that are read, by their first letter.
 var sparkPhrases = func() (byLetter [256][]string) {
 	for _, phrase := range []string{
-		sparkAttemptOpening, sparkOpening, "Submitted application application_", "Connected to Spark cluster with app ID ",
+		sparkAttemptOpening, sparkOpening, sparkNamed, sparkViewers,
+		"Submitted application application_", "Connected to Spark cluster with app ID ",
 		"Registering block manager ", "Got job ", "Final stage: ", "Parents of final stage: ", "waiting: Set(", "waiting: HashSet(",
 		"Starting task ", "Finished task ", "Lost task ", "Killing attempt ", "Ignoring task-finished event ", "Removed TaskSet ",
 		"Lost executor ", "Launching container ", "Failed to launch executor ", "Container from a bad node: ", "Container marked as failed: ",

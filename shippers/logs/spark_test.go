@@ -80,3 +80,12 @@ func TestInClientModeTheDriverIsRecognisedAndTheAMIsNot(t *testing.T) {
 	_, job := p.Source()
 	assert.Equal(t, "application_7_0002", job)
 }
+
+func TestADriverNamesItsUserOnlyIfNobodyElseMayView(t *testing.T) {
+	for viewers, user := range map[string]string{"etl": "etl", "yarn,etl": "etl", "yarn": "yarn", "yarn,admin,etl": "", "root,etl": "", "*": ""} {
+		events, _ := parse(time.UTC, driver(0, "SparkContext", "Running Spark version 3.5.1")+
+			driver(0, "SparkContext", "Submitted application: app-1: Starting task force")+
+			driver(0, "SecurityManager", "Changing view acls to: "+viewers)+sparkStart(1, 0, 0))
+		assert.Equal(t, []string{"app-1: Starting task force", user}, []string{events[0].JobName, events[0].User}, viewers)
+	}
+}

@@ -15,11 +15,16 @@ import (
 // events about containers.
 var tezDAG = regexp.MustCompile(`^\[HISTORY\]\[DAG:(dag_(\d+_\d+)_(\d+))\]\[Event:(DAG_SUBMITTED|DAG_RECOVERED|VERTEX_|TASK_)`)
 
+const tezOpening = "Running DAG: "
+
 func tezFormat() format {
-	return format{name: "tez", openings: []string{"Running DAG: "}, worker: "TezChild", recognise: recogniseTez}
+	return format{name: "tez", openings: []string{tezOpening}, worker: "TezChild", recognise: recogniseTez}
 }
 
 func recogniseTez(r record, l *ledger) reader {
+	if starts(r.message, tezOpening) {
+		l.about.Name = label(until(r.message[len(tezOpening):], ", callerContext="))
+	}
 	m := tezDAG.FindSubmatch(r.message)
 	if m == nil {
 		return nil

@@ -40,6 +40,15 @@ type Job struct {
 	Source, ID string
 	Attempts   []Attempt
 	Losses     []Loss
+	// Name, User and Queue are empty if the record does not tell.
+	Name, User, Queue string
+}
+
+// describe adds to an attempt's start what is known of the job.
+func (j *Job) describe(e *topics.TaskEvent) {
+	if e.Action == topics.Started {
+		e.JobName, e.User, e.Queue = topics.Label(j.Name), topics.Label(j.User), topics.Label(j.Queue)
+	}
 }
 
 // AwaitMaps marks the reduces that began before every map had succeeded. maps
@@ -130,6 +139,7 @@ func (j *Job) event(m moment) topics.TaskEvent {
 	} else if m.action != topics.SourceEnded {
 		j.Attempts[m.index].fill(&e)
 	}
+	j.describe(&e)
 	return e
 }
 

@@ -218,3 +218,18 @@ func FuzzAnyJobHistoryGivesOrderlyEvents(f *testing.F) {
 }
 
 func FuzzAnyEventLogGivesOrderlyEvents(f *testing.F) { fuzz(f, Spark, sparkLog()) }
+
+func TestEachOfSeveralJoinedEventLogsKeepsItsOwnQueue(t *testing.T) {
+	in := func(queue string) string {
+		return `{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{"spark.yarn.queue":"` + queue + `"}}` + "\n" + sparkLog() + "\n"
+	}
+	all, _, err := events(Spark, in("a")+in("b")+sparkLog())
+	require.NoError(t, err)
+	var queues []string
+	for _, e := range all {
+		if e.Action == topics.Started {
+			queues = append(queues, e.Queue)
+		}
+	}
+	assert.Equal(t, []string{"a", "b", ""}, slices.Compact(queues))
+}

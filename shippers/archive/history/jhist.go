@@ -16,6 +16,9 @@ type jhistEvent struct {
 		AppAttempt string `avro:"applicationAttemptId"`
 		TotalMaps  int    `avro:"totalMaps"`
 		Uberized   bool   `avro:"uberized"`
+		Name       string `avro:"jobName"`
+		User       string `avro:"userName"`
+		Queue      string `avro:"jobQueueName"`
 
 		Task        string         `avro:"taskid"`
 		Attempt     string         `avro:"attemptId"`
@@ -68,6 +71,10 @@ func (h *jhist) add(e *jhistEvent) {
 	switch kind {
 	case "AM_STARTED":
 		h.Source = e.Event.AppAttempt
+	case "JOB_SUBMITTED":
+		h.Name, h.User, h.Queue = e.Event.Name, e.Event.User, e.Event.Queue
+	case "JOB_QUEUE_CHANGED": // to the one in which the scheduler placed it
+		h.Queue = e.Event.Queue
 	case "JOB_INITED":
 		h.maps, h.uber = e.Event.TotalMaps, e.Event.Uberized
 	case "MAP", "REDUCE":

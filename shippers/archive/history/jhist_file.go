@@ -79,7 +79,7 @@ func (f *jhistFile) readJSON(lines *text.Lines) error {
 			}
 			schemaNext = false
 		// The events of tasks repeat their attempts' counters, and are not worth decoding.
-		case !schemaNext && f.schema != nil && containsAny(kind, "_ATTEMPT_", "AM_STARTED", "JOB_INITED"):
+		case !schemaNext && f.schema != nil && containsAny(kind, "_ATTEMPT_", "AM_STARTED", "JOB_INITED", "JOB_SUBMITTED", "JOB_QUEUE_CHANGED"):
 			var e jhistEvent
 			if bad.note(lines, f.schema.DecodeJSON(line, &e, avro.SkipUnknown())) {
 				f.jobs[len(f.jobs)-1].add(&e)

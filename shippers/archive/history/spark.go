@@ -27,6 +27,11 @@ type sparkEvent struct {
 	App        string `json:"App ID"`
 	AppAttempt string `json:"App Attempt ID"`
 	Timestamp  int64  `json:"Timestamp"`
+	Name       string `json:"App Name"`
+	User       string `json:"User"`
+	Properties struct {
+		Queue string `json:"spark.yarn.queue"`
+	} `json:"Spark Properties"`
 
 	Executor     string `json:"Executor ID"`
 	Removed      string `json:"Removed Reason"`
@@ -105,7 +110,9 @@ func SparkUntil(until time.Time, lines *text.Lines, warn func(string)) ([]*Job, 
 		switch {
 		case e.Event != "SparkListenerApplicationStart":
 		case len(app.Attempts) > 0:
+			queue := app.nextQueue
 			app = newSparkApp()
+			app.nextQueue = queue
 			jobs = append(jobs, &app.Job)
 		case len(jobs) == 1 && !until.IsZero() && millis(e.Timestamp).After(until):
 			return nil, ErrLater
@@ -126,7 +133,7 @@ func sparkKind(line []byte) []byte {
 // bearsOnTasks leaves out the query plans, which make up most of a log.
 func bearsOnTasks(kind []byte) bool {
 	return containsAny(kind, "ListenerTaskStart", "ListenerTaskEnd", "ListenerStageSubmitted",
-		"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerBlockManagerAdded", "ListenerApplicationStart")
+		"ListenerExecutorAdded", "ListenerExecutorRemoved", "ListenerBlockManagerAdded", "ListenerApplicationStart", "ListenerEnvironmentUpdate")
 }
 
 type sparkApp struct {
@@ -137,6 +144,8 @@ type sparkApp struct {
 	hosts   map[string]string // by executor
 
 	executors logs.SparkExecutors
+	// nextQueue waits for an application's start, which follows its environment.
+	nextQueue string
 }
 
 func newSparkApp() *sparkApp {
@@ -145,8 +154,11 @@ func newSparkApp() *sparkApp {
 
 func (s *sparkApp) add(e *sparkEvent) {
 	switch e.Event {
+	case "SparkListenerEnvironmentUpdate":
+		s.nextQueue = e.Properties.Queue
 	case "SparkListenerApplicationStart":
 		s.ID, s.Source = e.App, e.App
+		s.Name, s.User, s.Queue, s.nextQueue = e.Name, e.User, s.nextQueue, ""
 		if run, _ := strconv.Atoi(e.AppAttempt); run > 1 {
 			s.run, s.Source = run, e.App+"_"+e.AppAttempt
 		}

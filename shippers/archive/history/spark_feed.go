@@ -121,5 +121,6 @@ func (f *SparkFeed) send(at time.Time, action topics.Action, a *Attempt) {
 	}
 	e := topics.TaskEvent{Time: f.last, Action: action, Source: topics.EventLogSource(f.app.Source), Job: f.app.ID}
 	a.fill(&e)
+	f.app.describe(&e)
 	f.emit(e)
 }

@@ -55,6 +55,7 @@ type tezEntity struct {
 }
 
 type tezPlan struct {
+	Name     string `json:"dagName"`
 	Vertices []struct {
 		Name   string     `json:"vertexName"`
 		Inputs []struct{} `json:"additionalInputs"`
@@ -157,6 +158,7 @@ func (v *tezVertex) waits() bool {
 func (d *tezDAG) add(e *tezEntity, vertex string) {
 	switch at := millis(e.Events[0].Time); e.Events[0].Type {
 	case "DAG_SUBMITTED":
+		d.Name, d.User = e.Info.Plan.Name, e.related("user")
 		for _, v := range e.Info.Plan.Vertices {
 			*d.vertex(v.Name) = tezVertex{planned: true, splits: len(v.Inputs) > 0}
 		}

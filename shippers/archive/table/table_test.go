@@ -204,3 +204,12 @@ func FuzzAnyCountersGiveSaneSamplesOrAnError(f *testing.F) {
 		})
 	})
 }
+
+func TestAnyRowMayDescribeItsJob(t *testing.T) {
+	events, _, err := tasks("host,job,stage,task,start,end,status,Job Name,user,queue\n" +
+		"a,j,map,t1,1773567000,1773567010,ok,,etl,\n" +
+		"a,j,map,t2,1773567011,1773567012,ok," + strings.Repeat("n", 5000) + ",,root.etl\n")
+	require.NoError(t, err)
+	assert.Equal(t, topics.Application{ID: "j", Name: strings.Repeat("n", 197) + "...", User: "etl", Queue: "root.etl"}, events[0].Application())
+	assert.Equal(t, topics.Application{ID: "j"}, events[1].Application(), "only a start tells")
+}

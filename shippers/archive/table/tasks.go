@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,10 +32,13 @@ const (
 	cpuCell
 	gcCell
 	fetchWaitCell
+	nameCell
+	userCell
+	queueCell
 )
 
 func optionalColumns() []string {
-	return []string{"input_bytes", "executor", "reason", "fetch_from", "cpu_ms", "gc_ms", "fetch_wait_ms"}
+	return []string{"input_bytes", "executor", "reason", "fetch_from", "cpu_ms", "gc_ms", "fetch_wait_ms", "job_name", "user", "queue"}
 }
 
 func taskColumns() []string {
@@ -72,7 +76,9 @@ func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*histor
 		if jobs[id] == nil {
 			jobs[id] = &history.Job{Source: "table_" + id, ID: id}
 		}
-		jobs[id].Attempts = append(jobs[id].Attempts, a)
+		j := jobs[id]
+		j.Attempts = append(j.Attempts, a)
+		j.Name, j.User, j.Queue = cmp.Or(j.Name, r.cells[nameCell]), cmp.Or(j.User, r.cells[userCell]), cmp.Or(j.Queue, r.cells[queueCell])
 	}
 	var all []*history.Job
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
