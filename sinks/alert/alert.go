@@ -31,7 +31,9 @@ type alert struct {
 	incident  topics.Incident
 	partition int
 	rack      string    // as the alert began: another label would be another alert
-	due       time.Time // when an open incident may page
+	due       time.Time // when an open incident is known to be no part of a backlog
+	lasted    time.Time // when it has been open for long enough, even if no record says so
+	cheap     bool      // it has not cost enough yet
 	ends      time.Time // zero while the incident is open
 }
 
@@ -59,6 +61,14 @@ func (a alert) follow(i topics.Incident, arrived time.Time, timing Timing) alert
 	case i.ID != last.ID:
 		a.due = arrived.Add(timing.BacklogWait) // its end may be close behind
 	}
+	a.lasted, a.cheap = time.Time{}, false
+	if i.Severity() != topics.Critical {
+		if left := timing.MinDuration - i.Time.Sub(i.DetectedAt); timing.MinDuration > 0 && left > 0 {
+			a.lasted = arrived.Add(left)
+		}
+		// A lost node runs nothing, so its cost does not grow, and the paper's method counts none.
+		a.cheap = i.Kind == topics.Slow && i.Method != topics.Paper && i.Harm.Lost < timing.MinCost
+	}
 	i.Reason = i.Sentence()
 	switch a.incident = i; i.Change {
 	case topics.Resolved:
@@ -74,7 +84,7 @@ func (a alert) follow(i topics.Incident, arrived time.Time, timing Timing) alert
 // phase takes the time up to which the alert's records have all been read.
 func (a alert) phase(through time.Time) phase {
 	switch open := a.ends.IsZero(); {
-	case open && !through.Before(a.due):
+	case open && !a.cheap && !through.Before(a.due) && !through.Before(a.lasted):
 		return fire
 	case !open && !through.Before(a.ends):
 		return end
@@ -83,7 +93,7 @@ func (a alert) phase(through time.Time) phase {
 	}
 }
 
-// labels identify an alert, so none of them changes while it lasts.
+// labels identify an alert, so only a rise in severity changes them while it lasts.
 type labels struct {
 	Name     string          `json:"alertname"`
 	Cluster  topics.Cluster  `json:"cluster"`
@@ -97,6 +107,11 @@ const alertName = "LaggardNode"
 
 func (l labels) subject() subject { return subject{l.Host, l.Kind} }
 
+// outranks reports whether a receiver that was told of old is to be paged again.
+func (l labels) outranks(old labels) bool {
+	return l.Severity == topics.Critical && old.Severity != topics.Critical
+}
+
 type annotations struct {
 	Summary      string       `json:"summary"`
 	Cause        topics.Cause `json:"cause,omitempty"`
@@ -106,7 +121,8 @@ type annotations struct {
 	Applications string       `json:"applications,omitempty"`
 	Incident     string       `json:"incident_id"`
 	DetectedAt   time.Time    `json:"detected_at"`
-	// Outcome is resolved or withdrawn, once the incident is over.
+	cost
+	// Outcome is resolved or withdrawn, once the incident is over, or escalated.
 	Outcome topics.Change `json:"outcome,omitempty"`
 }
 
@@ -123,6 +139,7 @@ func (a alert) notice(cluster topics.Cluster) notice {
 		annotations{Summary: i.Reason, Cause: i.Cause, Advice: i.Advice, Incident: i.ID, DetectedAt: i.DetectedAt},
 	}
 	n.Annotations.Applications = topics.ListApplications(i.Applications)
+	n.Annotations.cost = costOf(&i.Harm)
 	if i.Slowdown > 0 {
 		n.Annotations.Slowdown = strconv.FormatFloat(i.Slowdown, 'f', 1, 64)
 	}
@@ -135,11 +152,13 @@ func (a alert) notice(cluster topics.Cluster) notice {
 	return n
 }
 
+// escalated is the outcome of a warning whose place a critical alert has taken.
+const escalated topics.Change = "escalated"
+
 func (a *annotations) close(outcome topics.Change) {
-	verdict := "Recovered: "
-	if outcome == topics.Withdrawn {
-		verdict = "Withdrawn, not recovered: "
-	}
+	verdict := map[topics.Change]string{
+		topics.Resolved: "Recovered: ", topics.Withdrawn: "Withdrawn, not recovered: ", escalated: "Now critical, not recovered: ",
+	}[outcome]
 	a.Outcome, a.Summary, a.Advice = outcome, verdict+a.Summary, ""
 }
 

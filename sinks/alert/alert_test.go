@@ -201,6 +201,8 @@ func TestSettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		"keep one":              WebhookConfig{Common: Common{Username: "me", Password: "hunter2", Token: "hunter2"}},
 		"hold is 2h":            WebhookConfig{Common: Common{Timing: Timing{Hold: 2 * time.Hour}}},
 		"backlog_wait is -1s":   WebhookConfig{Common: Common{Timing: Timing{BacklogWait: -time.Second}}},
+		"min_duration is 13h":   WebhookConfig{Common: Common{Timing: Timing{MinDuration: 13 * time.Hour}}},
+		"min_cost is -1s":       WebhookConfig{Common: Common{Timing: Timing{MinCost: -time.Second}}},
 		`page_url: "x" is not `: WebhookConfig{Common: Common{PageURL: "x"}},
 	} {
 		err := cfg.Validate()

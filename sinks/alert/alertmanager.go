@@ -122,26 +122,56 @@ func (m *alertmanager) round(ctx context.Context, now time.Time) error {
 }
 
 func (m *alertmanager) reconcile(entries map[subject]entry, held []active, now time.Time) (alerts []posted, firing int) {
-	bySubject := map[subject]active{}
+	bySubject := map[subject][]active{}
 	for _, a := range held {
-		bySubject[a.Labels.subject()] = a
+		bySubject[a.Labels.subject()] = append(bySubject[a.Labels.subject()], a)
 	}
 	for s, e := range entries {
-		// It starts now, and not when it was detected: Alertmanager would not
-		// wait for the rest of the rack with an alert that is older than group_wait.
-		p := posted{e.notice, now, now.Add(lease), link(m.page, s.host)}
-		if a, ok := bySubject[s]; ok {
-			p.Labels, p.StartsAt = a.Labels, a.StartsAt
-		} else if e.phase != fire {
+		current, replaced, ok := succession(e, bySubject[s], now)
+		if !ok {
 			continue
 		}
+		p := posted{notice{current.Labels, e.Annotations}, current.StartsAt, now.Add(lease), link(m.page, s.host)}
 		if e.phase == end {
-			// A fixed time, which an Alertmanager whose clock is behind reaches in the end.
-			p.EndsAt = slices.MaxFunc([]time.Time{p.StartsAt, e.ends}, time.Time.Compare)
+			p.endAt(e.ends)
 		} else {
 			firing++
 		}
 		alerts = append(alerts, p)
+		for _, old := range replaced {
+			p.Labels, p.StartsAt = old.Labels, old.StartsAt
+			if p.Annotations = e.Annotations; p.Annotations.Outcome == "" {
+				p.Annotations.close(escalated)
+			}
+			p.endAt(current.StartsAt)
+			alerts = append(alerts, p)
+		}
 	}
 	return alerts, firing
+}
+
+// succession chooses the one alert that stands for an entry, and those that it replaces. To
+// Alertmanager another severity is another alert. It goes by what is held and not by what was
+// sent, so a restart or a second instance completes a change, and never takes one back.
+func succession(e entry, held []active, now time.Time) (current active, replaced []active, ok bool) {
+	if len(held) == 0 {
+		// It starts now, and not when it was detected: Alertmanager would not
+		// wait for the rest of the rack with an alert that is older than group_wait.
+		return active{e.Labels, now}, nil, e.phase == fire
+	}
+	current = held[0]
+	for _, a := range held {
+		if a.Labels.outranks(current.Labels) {
+			current = a
+		}
+	}
+	if e.phase == fire && e.Labels.outranks(current.Labels) {
+		current.Labels.Severity, current.StartsAt = e.Labels.Severity, now
+	}
+	return current, slices.DeleteFunc(held, func(a active) bool { return !current.Labels.outranks(a.Labels) }), true
+}
+
+// endAt takes a fixed time, which an Alertmanager whose clock is behind reaches in the end.
+func (p *posted) endAt(t time.Time) {
+	p.EndsAt = slices.MaxFunc([]time.Time{p.StartsAt, t}, time.Time.Compare)
 }

@@ -17,6 +17,10 @@ type Timing struct {
 	// BacklogWait is how long an incident from a backlog or a replay must stay
 	// open before it pages.
 	BacklogWait time.Duration `yaml:"backlog_wait"`
+	// MinDuration is how long a warning must have been open before it pages.
+	MinDuration time.Duration `yaml:"min_duration"`
+	// MinCost is the task time that a slow node's warning must have cost before it pages.
+	MinCost time.Duration `yaml:"min_cost"`
 }
 
 // Common holds the settings that both sinks have.
@@ -44,6 +48,10 @@ func (c Common) validate() error {
 		return fmt.Errorf("hold is %s: use 0s to 1h", c.Hold)
 	case c.BacklogWait < 0 || c.BacklogWait > time.Hour:
 		return fmt.Errorf("backlog_wait is %s: use 0s to 1h", c.BacklogWait)
+	case c.MinDuration < 0 || c.MinDuration > 12*time.Hour:
+		return fmt.Errorf("min_duration is %s: use 0s to 12h", c.MinDuration)
+	case c.MinCost < 0:
+		return fmt.Errorf("min_cost is %s: use a task time such as 30m, or 0s for any", c.MinCost)
 	case c.Token != "" && c.Username != "":
 		return errors.New("token and username are both set: keep one")
 	// The reverse is allowed, since only the server may be given the password.

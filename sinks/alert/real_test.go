@@ -126,3 +126,50 @@ func TestRealAlertmanagerPagesOncePerRack(t *testing.T) {
 	start(t, run)
 	assert.Equal(t, "/rack-1 w1 resolved", pager.await(t, 4)[3].String())
 }
+
+func TestRealAlertmanagerPagesAgainOnlyWhenTheCostTurnsCritical(t *testing.T) {
+	b, pager, cfg := kafka(t), &inbox[page]{}, DefaultAlertmanagerConfig()
+	cfg.Addresses = []string{realAlertmanager(t, serve(t, pager))}
+	run := func(ctx context.Context) error { return RunAlertmanager(ctx, cfg, cluster, b, nil, quiet) }
+	c, err := newClient(cfg.Common)
+	require.NoError(t, err)
+	holdsOnly := func(want string) {
+		t.Helper()
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			var alerts []posted
+			require.NoError(t, c.get(context.Background(), cfg.Addresses[0]+"/api/v2/alerts", &alerts))
+			require.Len(t, alerts, 1)
+			assert.Equal(t, want, string(alerts[0].Labels.Severity)+" "+alerts[0].Annotations.Lost)
+		}, patience, glance)
+	}
+	const twoGroupIntervals = 2 * time.Second
+	records := costing(life("w1", time.Now(), topics.Updated, topics.Updated, topics.Updated, topics.Withdrawn), 1, 2, 600, 700, 700)
+
+	stop := start(t, run)
+	publish(t, b, records[0])
+	pager.await(t, 1)
+	publish(t, b, records[1])
+	holdsOnly("warning 120")
+	time.Sleep(twoGroupIntervals)
+	stop()
+
+	publish(t, b, records[2])
+	start(t, run)
+	holdsOnly("critical 36000")
+	start(t, run)
+	publish(t, b, records[3])
+	holdsOnly("critical 42000")
+	time.Sleep(twoGroupIntervals)
+	publish(t, b, records[4])
+
+	var got []string
+	for _, p := range pager.await(t, 3) {
+		var lines []string
+		for _, a := range p.Alerts {
+			lines = append(lines, strings.TrimSpace(string(a.Labels.Severity)+" "+a.Status+" "+string(a.Annotations.Outcome)))
+		}
+		slices.Sort(lines)
+		got = append(got, strings.Join(lines, ", "))
+	}
+	assert.Equal(t, []string{"warning firing", "critical firing, warning resolved escalated", "critical resolved withdrawn"}, got)
+}

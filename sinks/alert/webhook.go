@@ -28,14 +28,14 @@ const (
 // message is the body of a webhook request, and a record of the journal.
 type message struct {
 	Version int `json:"version"`
-	// Key is the same in an alert's first message and its last.
+	// Key is the same in all of an alert's messages.
 	Key    string `json:"key"`
 	Status string `json:"status"` // firing, resolved or withdrawn
 	notice
 	Link string `json:"link,omitempty"`
 }
 
-// RunWebhook posts each alert when it fires and when it ends, until ctx ends.
+// RunWebhook posts each alert when it fires, turns critical and ends, until ctx ends.
 //
 // A webhook cannot be asked what it has been told, so a compacted topic keeps a
 // journal of that. The topic has one partition, and only the instance that is
@@ -156,6 +156,9 @@ func (w *webhook) due(now time.Time) (messages []message) {
 		case !told && e.phase == fire:
 			key := fmt.Sprintf("laggard/%s/%s/%s", w.book.cluster, s.host, s.kind)
 			messages = append(messages, message{topics.Version, key, firing, e.notice, link(w.page, s.host)})
+		case told && e.phase == fire && e.Labels.outranks(m.Labels):
+			m.Labels.Severity, m.Annotations = e.Labels.Severity, e.Annotations
+			messages = append(messages, m)
 		case told && e.phase == end:
 			m.Status, m.Annotations = string(e.Annotations.Outcome), e.Annotations
 			messages = append(messages, m)
