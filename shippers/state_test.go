@@ -62,7 +62,7 @@ func TestAReleasedShippersCheckpointAndSpoolOpenWhole(t *testing.T) {
 	require.NoError(t, Run(ctx, cfg, cluster, kafka, prometheus.NewRegistry(), quiet))
 	want := eventsOf(syslog, cluster)
 	for i := range eventsOf(strings.Join(strings.SplitAfter(syslog, "\n")[:500], ""), cluster) {
-		want[i].Executor = "" // the release did not read it
+		want[i].Executor, want[i].User, want[i].Queue = "", "", "" // the release did not read them
 	}
 	assert.Equal(t, want, kafka.events, "a spool not read leaves a gap, and a checkpoint not read repeats")
 	saved, err = os.ReadFile(checkpoint)
