@@ -89,14 +89,28 @@ func (s *server) installTemplates(ctx context.Context, cluster topics.Cluster, s
 			return fmt.Errorf("index template %s: %w", request.Name, err)
 		}
 	}
-	// A template reaches only new indices, and the incidents never get one.
-	body, err := json.Marshal(incidents.template(cluster, shards).Template.Mappings)
-	if err != nil {
-		return err
-	}
-	err = s.do(ctx, esapi.IndicesPutMappingRequest{Index: []string{incidents.name(cluster)}, Body: bytes.NewReader(body)}, &struct{}{})
-	if err != nil && !hasStatus(err, http.StatusNotFound) {
-		return fmt.Errorf("mapping of %s: %w", incidents.name(cluster), err)
+	return s.extendMappings(ctx, cluster, time.Now())
+}
+
+// extendMappings adds new fields to the indices that are still written to, since a template reaches only those to come.
+func (s *server) extendMappings(ctx context.Context, cluster topics.Cluster, now time.Time) error {
+	for _, kind := range allSeries {
+		body, err := json.Marshal(kind.template(cluster, 1).Template.Mappings)
+		if err != nil {
+			return err
+		}
+		indices := []string{kind.index(cluster, now.Add(-day)), kind.index(cluster, now)}
+		if kind == incidents {
+			indices = []string{kind.name(cluster)}
+		}
+		for _, index := range indices {
+			err := s.do(ctx, esapi.IndicesPutMappingRequest{Index: []string{index}, Body: bytes.NewReader(body)}, &struct{}{})
+			// A day's index that is read-only, or was made without the template, must not stop the sink.
+			harmless := kind != incidents && (hasStatus(err, http.StatusBadRequest) || hasStatus(err, http.StatusForbidden))
+			if err != nil && !harmless && !hasStatus(err, http.StatusNotFound) {
+				return fmt.Errorf("mapping of %s: %w", index, err)
+			}
+		}
 	}
 	return nil
 }
