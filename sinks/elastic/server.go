@@ -86,7 +86,7 @@ func (e *statusError) Error() string {
 	case http.StatusUnauthorized:
 		advice = " (check username and password, or api_key)"
 	case http.StatusForbidden:
-		advice = " (the user needs manage_index_templates, and all on the indices laggard-*)"
+		advice = " (the user needs manage_index_templates, and all on the indices laggard-*; a report needs only read)"
 	}
 	return fmt.Sprintf("the search server answered %d %s%s: %s", e.status, http.StatusText(e.status), advice, e.text)
 }

@@ -36,6 +36,7 @@ type commandLine struct {
 	Serve   serveCommand   `cmd:"" help:"Run the processors and the sinks."`
 	Replay  replayCommand  `cmd:"" help:"Play recorded logs and samples into Kafka."`
 	Status  statusCommand  `cmd:"" help:"Print the nodes' states and the open incidents of a running server."`
+	Report  reportCommand  `cmd:"" help:"Rank the nodes by the task time that they cost, from Elasticsearch or OpenSearch."`
 	Setup   setupCommand   `cmd:"" help:"Create the topics, index templates and Kibana objects. It is safe to repeat."`
 	Doctor  doctorCommand  `cmd:"" help:"Check the settings, brokers, topics, search server, log folders and clock."`
 	Version versionCommand `cmd:"" help:"Print the version."`

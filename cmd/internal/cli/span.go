@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -34,11 +35,16 @@ func parseMoment(text string, zone *time.Location, now time.Time) (time.Time, er
 	if ago, err := time.ParseDuration(text); err == nil {
 		return now.Add(-ago.Abs()), nil
 	}
+	if count, isDays := strings.CutSuffix(text, "d"); isDays {
+		if hours, err := time.ParseDuration(count + "h"); err == nil && strings.Trim(count, "-.0123456789") == "" && hours.Abs() < math.MaxInt64/24 {
+			return now.Add(-24 * hours.Abs()), nil
+		}
+	}
 	stamp := strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, stamp, zone); err == nil {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q: write a time such as 2026-03-01T22:00 or 2026-03-01, or how long ago, such as 90m or 48h", text)
+	return time.Time{}, fmt.Errorf("%q: write a time such as 2026-03-01T22:00 or 2026-03-01, or how long ago, such as 90m, 48h or 7d", text)
 }

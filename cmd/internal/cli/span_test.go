@@ -11,7 +11,7 @@ import (
 func TestATimeIsReadHoweverItIsTyped(t *testing.T) {
 	zone := time.FixedZone("east", 2*3600)
 	want := time.Date(2026, 3, 1, 0, 0, 0, 0, zone)
-	for _, text := range []string{"2026-03-01", " 2026-03-01 00:00", "2026-03-01t00:00:00", "2026-02-28T22:00Z", "2026-02-28T23:00:00.000+01:00", "90m", "-1h30m"} {
+	for _, text := range []string{"2026-03-01", " 2026-03-01 00:00", "2026-03-01t00:00:00", "2026-02-28T22:00Z", "2026-02-28T23:00:00.000+01:00", "90m", "-1h30m", "0.0625d"} {
 		got, err := parseMoment(text, zone, want.Add(90*time.Minute))
 		require.NoError(t, err)
 		assert.True(t, want.Equal(got), "%s is %v", text, got)

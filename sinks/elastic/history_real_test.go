@@ -1,0 +1,94 @@
+//go:build real
+
+package elastic
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/topics"
+)
+
+// keep stores documents as the sink would, and makes them searchable.
+func (r realRig) keep(docs ...document) {
+	_, err := Setup(r.Context(), r.cfg, r.cluster)
+	require.NoError(r, err)
+	b := &bulk{pending: docs}
+	require.EventuallyWithT(r, func(c *assert.CollectT) { assert.NoError(c, b.write(r.Context(), r.server)) }, patience, glance)
+	require.Equal(r, len(docs), b.stored)
+	require.NoError(r, r.server.do(r.Context(), esapi.IndicesRefreshRequest{Index: []string{"laggard-*-" + string(r.cluster) + "*"}}, &struct{}{}))
+}
+
+// incident is open if it ends at zero.
+func (r realRig) incident(id, host string, from, to int) document {
+	i := topics.Incident{Time: at(from), Cluster: r.cluster, Host: host, ID: id, Revision: 1, Change: topics.Opened, Kind: topics.Slow, DetectedAt: at(from)}
+	if to != 0 {
+		i.Time, i.ResolvedAt, i.Change = at(to), at(to), topics.Resolved
+	}
+	return document{index: incidents.name(r.cluster), id: id, version: 1, record: i}
+}
+
+func (r realRig) history(host string, since, until int) (h History, ids []string) {
+	h, err := ReadHistory(r.Context(), r.cfg, Scope{r.cluster, at(since).Add(time.Nanosecond), at(until), host})
+	require.NoError(r, err)
+	for _, i := range h.Incidents {
+		ids = append(ids, i.ID)
+	}
+	return h, ids
+}
+
+func TestRealServersGiveTheHistoryOfASpanOrAHost(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		h, _ := r.history("", 100, 200)
+		assert.Zero(r, h, "there is no index yet")
+
+		sound := r.verdict("sound", 120)
+		r.keep(
+			r.incident("before", "dn1.example.org", 10, 99), r.incident("after", "dn1.example.org", 201, 0),
+			r.incident("into", "dn1.example.org", 10, 150), r.incident("out of", "dn10.example.org", 150, 300),
+			r.incident("long open", "dn2", -9999999, 0), r.incident("inside", `"dn*`, 110, 120),
+			document{index: verdicts.index(r.cluster, sound.Time), id: sound.ID(), record: sound},
+		)
+		for host, want := range map[string][]string{
+			"": {"into", "out of", "long open", "inside"}, "dn1": {"into"}, "dn1.example.org": {"into"}, "dn2.example.org": {"long open"},
+			`"dn*`: {"inside"}, "sound": nil, "dn1.example.com": nil,
+		} {
+			h, ids := r.history(host, 100, 200)
+			assert.ElementsMatch(r, want, ids, host)
+			assert.Equal(r, host != "dn1.example.com", h.Judged, host)
+		}
+
+		later := `{"event":{"id":"x","start":"2026-03-15T00:02:00Z"},"laggard":{"version":99}}`
+		write := esapi.IndexRequest{Index: incidents.name(r.cluster), DocumentID: "x", Body: strings.NewReader(later), Refresh: "true"}
+		require.NoError(r, r.server.do(r.Context(), write, &struct{}{}))
+		gone := httptest.NewServer(nil)
+		gone.Close()
+		r.cfg.Addresses = []string{gone.URL, r.cfg.Addresses[0], gone.URL}
+		h, ids := r.history("", 100, 200)
+		assert.Len(r, ids, 4)
+		require.Len(r, h.Unreadable, 1)
+		assert.ErrorContains(r, h.Unreadable[0], "document x: ")
+	})
+}
+
+func TestRealServersGiveMoreIncidentsThanOneSearchMay(t *testing.T) {
+	onBothServers(t, func(r realRig) {
+		const many = 10_001 // index.max_result_window is 10,000
+		var docs []document
+		var want []string
+		for n := range many {
+			want = append(want, fmt.Sprintf("%05d", n))
+			docs = append(docs, r.incident(want[n], "w1", 110, 120))
+		}
+		r.keep(docs...)
+		_, ids := r.history("", 100, 200)
+		assert.Equal(r, want, ids)
+	})
+}
