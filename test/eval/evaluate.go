@@ -152,6 +152,8 @@ func (e *evaluation) runsOf(set Set) ([]run, error) {
 		return caseRuns(e.Corpus)
 	case FlowBench:
 		return flowBenchRuns(filepath.Join(e.Corpus, "flowbench"))
+	case Spark:
+		return sparkRuns(filepath.Join(e.Recordings, "spark"))
 	case Lab:
 		own, err := labRuns("recordings", e.Recordings)
 		if err != nil || e.Corpus == "" {

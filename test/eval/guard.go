@@ -22,7 +22,7 @@ func Guard(o Options, known string, rewrite bool, out io.Writer) error {
 	o.Quick, o.Tuning = true, true
 	o.Sets = slices.DeleteFunc(slices.Clone(o.Sets), func(s Set) bool { return s == FlowBench }) // its labels are too noisy to hold run by run
 	logs := logsDetector()
-	logs.takes = func(r run) bool { return r.set == Lab }
+	logs.takes = func(r run) bool { return r.set == Lab || r.set == Spark }
 	e := &evaluation{Options: o, detectors: []detector{defaultDetector(), logs}}
 	if err := e.score(); err != nil {
 		return err

@@ -20,6 +20,7 @@ func (e *evaluation) report() string {
 	e.scores(&p, labGroup())
 	e.suspicions(&p)
 	e.paperTables(&p)
+	e.sparkScores(&p)
 	e.scores(&p, cpuGroup())
 	e.scores(&p, flowBenchGroup(diskRuns, "disk-throttled runs"))
 	e.falseHosts(&p)

@@ -20,6 +20,7 @@ type Set string
 const (
 	Cases      Set = "cases" // the corpus's inputs with known answers
 	Lab        Set = "lab"
+	Spark      Set = "spark" // the lab's runs of Spark
 	FlowBench  Set = "flowbench"
 	Faults     Set = "faults"     // simulated
 	Traps      Set = "traps"      // simulated, with no fault
@@ -27,12 +28,12 @@ const (
 )
 
 // Sets lists them all.
-func Sets() []Set { return []Set{Cases, Lab, FlowBench, Faults, Traps, Properties} }
+func Sets() []Set { return []Set{Cases, Lab, Spark, FlowBench, Faults, Traps, Properties} }
 
 // split reports whether half of the set is kept from tuning. The others have too few runs.
 func (s Set) split() bool { return s == FlowBench || s == Faults || s == Traps }
 
-func (s Set) simulated() bool { return s != Cases && s != Lab && s != FlowBench }
+func (s Set) simulated() bool { return s != Cases && s != Lab && s != Spark && s != FlowBench }
 
 // run is one cluster's history, which is analysed alone.
 type run struct {
@@ -49,6 +50,7 @@ type run struct {
 	format    sim.Format // likewise
 	benchmark string     // lab runs only
 	injected  string     // the percentage of maps done at a lab run's fault
+	live      []alarm    // what the server said during a Spark lab run
 
 	input
 	truth func() truth

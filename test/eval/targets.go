@@ -48,7 +48,8 @@ func (e *evaluation) targetTable(p *page) {
 }
 
 func (e *evaluation) targets() []target {
-	targets := slices.Concat(e.caseTargets(), e.propertyTargets(), e.labTargets(), e.flowBenchTargets(), e.faultTargets(), e.trapTargets())
+	targets := slices.Concat(e.caseTargets(), e.propertyTargets(), e.labTargets(), e.sparkTargets(),
+		e.flowBenchTargets(), e.faultTargets(), e.trapTargets())
 	for i := range targets {
 		targets[i].partial = targets[i].partial || e.Scenario != ""
 	}

@@ -14,12 +14,7 @@ import (
 	"time"
 )
 
-// What one worker has.
-const (
-	workerCores   = 0.27
-	workerMemory  = 900 << 20
-	workerDiskBPS = 16 << 20 // each way
-)
+const workerCores = 0.27
 
 // cgroup is a folder in one hierarchy.
 type cgroup string
@@ -96,14 +91,14 @@ func (g cgroups) create() error {
 }
 
 // limit makes the group as small as a worker. disk is "major:minor".
-func (g cgroups) limit(disk string) error {
+func (g cgroups) limit(s suite, disk string) error {
 	return errors.Join(
 		g.cpu.set("cpu.cfs_quota_us", int(workerCores*100_000)),
-		g.memory.set("memory.limit_in_bytes", workerMemory),
+		g.memory.set("memory.limit_in_bytes", s.memory),
 		// A task that finds no memory waits for the balloon to shrink, and is not killed.
 		g.memory.set("memory.oom_control", 1),
-		g.blkio.set("blkio.throttle.read_bps_device", fmt.Sprint(disk, " ", workerDiskBPS)),
-		g.blkio.set("blkio.throttle.write_bps_device", fmt.Sprint(disk, " ", workerDiskBPS)),
+		g.blkio.set("blkio.throttle.read_bps_device", fmt.Sprint(disk, " ", s.diskBPS)),
+		g.blkio.set("blkio.throttle.write_bps_device", fmt.Sprint(disk, " ", s.diskBPS)),
 	)
 }
 

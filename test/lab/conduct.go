@@ -9,7 +9,7 @@ import (
 // conduct builds the cluster inside the sandbox, and carries out the runs. It
 // stops nothing at the end, because the sandbox does.
 func conduct(ctx context.Context, opts options, runs []run) (err error) {
-	l := lab{options: opts}
+	l := lab{options: opts, shuffle: map[string]*process{}}
 	if l.groups, err = labCgroups(); err != nil {
 		return err
 	}
@@ -32,14 +32,21 @@ func conduct(ctx context.Context, opts options, runs []run) (err error) {
 	}
 	for _, r := range runs {
 		carryOut := l.record
-		switch r.job {
-		case spark:
+		switch {
+		case l.eventLogs:
+			carryOut = l.recordSpark
+		case r.job == spark:
 			carryOut = l.checkSpark
-		case overhead:
+		case r.job == overhead:
 			carryOut = l.measureOverhead
 		}
 		if err := carryOut(ctx, r, p); err != nil {
 			return fmt.Errorf("run %s: %w", r.name, err)
+		}
+		if r.fault == memoryFault { // or it would slow the next run too
+			if err := l.refreshWorker(ctx, r.host); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

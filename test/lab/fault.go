@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,23 +12,36 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fault is the resource that a process outside YARN takes from a worker.
+// fault is what a worker is made to lack.
 type fault string
 
 const (
-	cpuFault    fault = "cpu"
-	memoryFault fault = "memory"
-	ioFault     fault = "io"
+	cpuFault     fault = "cpu"
+	memoryFault  fault = "memory"
+	ioFault      fault = "io"
+	networkFault fault = "network"
+	shuffleFault fault = "shuffle"
 )
 
-// inject starts the fault on a worker.
-func (l lab) inject(ctx context.Context, f fault, host string) (*process, error) {
-	commands := map[fault][]string{
-		cpuFault:    strings.Fields("stress-ng --cpu 4"),
-		memoryFault: {l.cache.work(balloonName), string(l.groups.child(host).memory)},
-		ioFault:     {l.cache.work(diskHogName)},
+// inject starts the run's fault on its worker. The strength is a number of busy
+// processes, the MiB left for the page cache, the KiB of a request, or kbit/s.
+func (l lab) inject(ctx context.Context, r run) (lift func() error, _ error) {
+	strength := func(strong int) string { return strconv.Itoa(cmp.Or(r.strength, strong)) }
+	var command []string
+	switch r.fault {
+	case networkFault:
+		return throttle(ctx, r.host, r.strength)
+	case shuffleFault:
+		return func() error { return l.startShuffleService(ctx, r.host) }, l.shuffle[r.host].stop(ctx)
+	case cpuFault:
+		command = []string{"stress-ng", "--cpu", strength(4)}
+	case memoryFault:
+		command = []string{l.cache.work(balloonName), string(l.groups.child(r.host).memory), strength(28)}
+	case ioFault:
+		command = []string{l.cache.work(diskHogName), strconv.Itoa(l.diskQueue), strength(1024)}
 	}
-	return l.start(ctx, host, "fault", commands[f]...)
+	hog, err := l.start(ctx, r.host, "fault", command...)
+	return func() error { return hog.stop(ctx) }, err
 }
 
 // Under these names, this program is a fault.
@@ -47,22 +61,29 @@ func (l lab) installHogs(ctx context.Context) error {
 
 // diskHog keeps large requests waiting at the disk in both directions, and each
 // small one of a task queues behind them. It takes neither CPU nor page cache.
-func diskHog() error {
-	const waiting = 5
+func diskHog(queue, requestKiB string) error {
+	waiting, err := strconv.Atoi(queue)
+	if err != nil {
+		return err
+	}
+	size, err := strconv.Atoi(requestKiB)
+	if err != nil {
+		return err
+	}
 	failed := make(chan error)
 	for range waiting {
-		go func() { failed <- hammer(unix.Pread) }()
-		go func() { failed <- hammer(unix.Pwrite) }()
+		go func() { failed <- hammer(unix.Pread, size<<10) }()
+		go func() { failed <- hammer(unix.Pwrite, size<<10) }()
 	}
 	return <-failed
 }
 
-func hammer(transfer func(fd int, block []byte, offset int64) (int, error)) error {
+func hammer(transfer func(fd int, block []byte, offset int64) (int, error), size int) error {
 	file, err := unix.Open(".", unix.O_TMPFILE|unix.O_RDWR|unix.O_DIRECT, 0o600)
 	if err != nil {
 		return err
 	}
-	block, err := allocate(1 << 20)
+	block, err := allocate(size)
 	if err != nil {
 		return err
 	}
@@ -81,11 +102,13 @@ func allocate(size int) ([]byte, error) {
 // little page cache: the code and data of tasks are then read from disk again
 // and again. A hog of fixed size would either leave plenty between two tasks or
 // have one killed, and one that keeps touching its memory is a CPU fault.
-func balloon(memory cgroup) error {
-	const (
-		spare = 28 << 20
-		step  = 2 << 20
-	)
+func balloon(memory cgroup, spareMiB string) error {
+	const step = 2 << 20
+	spare, err := strconv.Atoi(spareMiB)
+	if err != nil {
+		return err
+	}
+	spare <<= 20
 	var held [][]byte
 	for ; ; time.Sleep(50 * time.Millisecond) {
 		left, err := roomForCache(memory)
@@ -115,10 +138,14 @@ func roomForCache(memory cgroup) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	limit, err := memory.stat("memory.stat", "hierarchical_memory_limit")
+	if err != nil {
+		return 0, err
+	}
 	text, err := os.ReadFile(string(memory) + "/memory.usage_in_bytes")
 	if err != nil {
 		return 0, err
 	}
 	used, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	return workerMemory - used + cached, err
+	return limit - used + cached, err
 }

@@ -31,19 +31,25 @@ func (l lab) startHadoop(ctx context.Context) error {
 	if err := l.startDaemons(ctx); err != nil {
 		return err
 	}
-	if err := l.loadInput(ctx, fullInput); err != nil {
-		return err
+	prepare := l.prepareMapReduce
+	if l.eventLogs {
+		prepare = l.prepareSpark
 	}
-	if !l.hasClassArchive() {
-		if err := l.buildClassArchive(ctx); err != nil {
-			return err
-		}
+	if err := prepare(ctx); err != nil {
+		return err
 	}
 	var errs []error
 	for _, host := range workers() {
 		errs = append(errs, l.refreshWorker(ctx, host))
 	}
 	return errors.Join(errs...)
+}
+
+func (l lab) prepareMapReduce(ctx context.Context) error {
+	if err := l.loadInput(ctx, fullInput); err != nil || l.hasClassArchive() {
+		return err
+	}
+	return l.buildClassArchive(ctx)
 }
 
 func (l lab) startDaemons(ctx context.Context) error {

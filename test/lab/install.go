@@ -45,8 +45,9 @@ func checkMachine(opts options) error {
 		missing = append(missing, fmt.Errorf("YARN's launch scripts would misread the path %q: name a plainer one with -cache", opts.cache))
 	}
 	for _, need := range []struct{ program, debian string }{
-		{"java", "openjdk-17-jre-headless"}, {"mvn", "maven"}, {"stress-ng", "stress-ng"},
+		{"java", "openjdk-17-jdk-headless"}, {"mvn", "maven"}, {"stress-ng", "stress-ng"},
 		{"ip", "iproute2"}, {"mkfs.ext4", "e2fsprogs"}, {"unshare", "util-linux"}, {"setpriv", "util-linux"},
+		{"nsenter", "util-linux"}, {"tc", "iproute2"}, {"javac", "openjdk-17-jdk-headless"},
 	} {
 		if _, err := exec.LookPath(need.program); err != nil {
 			missing = append(missing, fmt.Errorf("%s is not on PATH: apt-get install %s", need.program, need.debian))

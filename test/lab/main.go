@@ -3,7 +3,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -15,11 +17,12 @@ import (
 
 // options are the command line, with absolute paths.
 type options struct {
+	suite
 	laggard string
 	out     recordings
 	cache   cache
 	watch   bool
-	names   []string
+	chosen  []string
 }
 
 func main() {
@@ -34,9 +37,9 @@ func main() {
 func start() error {
 	switch filepath.Base(os.Args[0]) {
 	case balloonName:
-		return balloon(cgroup(os.Args[1]))
+		return balloon(cgroup(os.Args[1]), os.Args[2])
 	case diskHogName:
-		return diskHog()
+		return diskHog(os.Args[1], os.Args[2])
 	}
 	opts, err := parseOptions()
 	if err != nil {
@@ -46,12 +49,12 @@ func start() error {
 	if err != nil {
 		return err
 	}
-	runs, err := choose(opts.names, recorded)
+	runs, err := opts.choose(opts.chosen, recorded)
 	if err != nil {
 		return err
 	}
 	if len(runs) == 0 {
-		slog.Info("every run is recorded already: name another folder with -out to repeat them", "in", opts.out)
+		slog.Info("every run is recorded already: name another folder with -out to repeat them", "in", opts.out.dir)
 		return nil
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -68,18 +71,27 @@ func parseOptions() (options, error) {
 		return options{}, err
 	}
 	laggard := flag.String("laggard", "bin/laggard", "the `binary` under test")
-	out := flag.String("out", "test/lab/recordings", "the `folder` of recordings")
+	name := flag.String("suite", "mapreduce", "the runs to choose from: mapreduce or spark")
+	out := flag.String("out", "", "the `folder` of recordings, if not the suite's own under test/lab/recordings")
 	dir := flag.String("cache", filepath.Join(caches, "laggard", "lab"), "the `folder` for downloads and the servers' logs")
 	watch := flag.Bool("watch", false, "start no laggard serve, and open Kafka on "+broker+" for your own")
 	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, "Usage: lab [flags] [RUN...]\n\nRUN is ", runNames, ". The default is all.\n\n")
+		fmt.Fprint(os.Stderr, "Usage: lab [flags] [RUN...]\n\nRUN is ", runNames, ".\nWith -suite spark, it is ", sparkRunNames, ".\nThe default is all.\n\n")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	s, ok := suites()[*name]
+	if !ok {
+		return options{}, fmt.Errorf("-suite is %q: choose mapreduce or spark", *name)
+	}
+	if s.eventLogs && *watch {
+		return options{}, errors.New("-watch is for the mapreduce suite: a server outside the lab cannot reach its HDFS")
+	}
+	*out = cmp.Or(*out, s.folder)
 	for _, path := range []*string{laggard, out, dir} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return options{}, err
 		}
 	}
-	return options{*laggard, recordings(*out), cache(*dir), *watch, flag.Args()}, nil
+	return options{s, *laggard, recordings{*out, s.header}, cache(*dir), *watch, flag.Args()}, nil
 }

@@ -22,15 +22,18 @@ type lab struct {
 	options
 	groups   cgroups
 	javaHome string
+	shuffle  map[string]*process // Spark's service, by worker
 }
 
 // home is where each host sees its own disk. The path is the same on all, since
 // a class archive is good only for the class path that it was made with.
 func (l lab) home(part ...string) string { return l.cache.work("node", filepath.Join(part...)) }
 
-// start runs a command under the host's name, in its cgroups and on its disk.
+// start runs a command under the host's name, in its cgroups and network, and on its disk.
 func (l lab) start(ctx context.Context, host, name string, command ...string) (*process, error) {
-	const enter = `hostname "$1"; mount --bind "$2" "$3"; cd "$3"; for g in $4; do echo $$ > "$g/cgroup.procs"; done; shift 4; exec "$@"`
+	// Only a sysfs that is mounted in a network shows that network's links.
+	const enter = `hostname "$1"; mount -t sysfs sysfs "$3"; mount --rbind /sys/fs/cgroup "$3/fs/cgroup"; mount --move "$3" /sys
+		mount --bind "$2" "$3"; cd "$3"; for g in $4; do echo $$ > "$g/cgroup.procs"; done; shift 4; exec "$@"`
 	var groups strings.Builder
 	for _, g := range l.groups.child(host).all() {
 		fmt.Fprintln(&groups, g)
@@ -39,8 +42,8 @@ func (l lab) start(ctx context.Context, host, name string, command ...string) (*
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, "unshare", append([]string{
-		"--uts", "--mount", "sh", "-ec", enter, "sh", host, l.cache.work(host), l.home(), groups.String(),
+	cmd := exec.CommandContext(ctx, "nsenter", append([]string{
+		"--net=" + l.network(host), "unshare", "--uts", "--mount", "sh", "-ec", enter, "sh", host, l.cache.work(host), l.home(), groups.String(),
 	}, command...)...)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "TZ=UTC", "HOME=" + l.home(), "JAVA_HOME=" + l.javaHome,
@@ -64,8 +67,8 @@ func (l lab) do(ctx context.Context, name string, command ...string) error {
 func (l lab) buildMachine(ctx context.Context) error {
 	names := []byte("127.0.0.1 localhost\n")
 	errs := []error{os.RemoveAll(l.cache.logs()), os.MkdirAll(l.cache.work(), 0o755)}
-	for i, host := range hosts() {
-		names = fmt.Appendf(names, "127.0.0.%d %s\n", 10+i, host)
+	for _, host := range hosts() {
+		names = fmt.Appendf(names, "%s %s\n", address(host), host)
 		errs = append(errs, os.MkdirAll(l.cache.logs(host), 0o755))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -78,7 +81,7 @@ func (l lab) buildMachine(ctx context.Context) error {
 		os.Mkdir(l.home(), 0o755),
 		writeFile(l.cache.work("hosts"), string(names)),
 		execute(ctx, "mount", "--bind", l.cache.work("hosts"), "/etc/hosts"),
-		execute(ctx, "ip", "link", "set", "lo", "up"),
+		l.buildNetwork(ctx),
 	)
 }
 
@@ -117,9 +120,13 @@ func (l lab) refreshWorker(ctx context.Context, host string) error {
 	if err := group.blkio.set("blkio.throttle.read_bps_device", disk+" 0"); err != nil {
 		return err
 	}
-	reader, err := l.start(ctx, host, "refresh", "sh", "-c", "cat "+classArchive+" lib/* >/dev/null")
+	files := classArchive + " lib/*"
+	if l.eventLogs {
+		files = "lib/* $(find data/dfs -name 'blk_*')" // Spark's tasks read the table
+	}
+	reader, err := l.start(ctx, host, "refresh", "sh", "-c", "cat "+files+" >/dev/null")
 	if err != nil {
 		return err
 	}
-	return errors.Join(reader.wait(), group.limit(disk))
+	return errors.Join(reader.wait(), group.limit(l.suite, disk))
 }

@@ -55,9 +55,17 @@ func (l lab) startPipeline(ctx context.Context) (*pipeline, error) {
 	if err := b.CreateTopics(ctx, cluster); err != nil {
 		return nil, err
 	}
-	if l.watch {
+	for _, host := range workers() {
+		if err := l.offerKafka(host); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case l.watch:
 		err = forwardKafka()
-	} else {
+	case l.eventLogs:
+		_, err = l.start(ctx, master, "serve", l.laggardCommand("--set", "spark.event_logs=["+eventLogDir+"]", "serve")...)
+	default:
 		_, err = l.start(ctx, master, "serve", l.laggardCommand("serve")...)
 	}
 	if err != nil {
@@ -72,11 +80,16 @@ func (l lab) laggardCommand(args ...string) []string {
 }
 
 // startShippers puts each shipper in the cgroup that it samples, so that it
-// suffers a fault as it would on a real node. The master's follows the AM's log.
+// suffers a fault as it would on a real node. The master's follows the AM's log,
+// unless the server follows event logs.
 func (l lab) startShippers(ctx context.Context, p *pipeline) error {
 	for _, host := range hosts() {
-		shipper, err := l.start(ctx, host, "ship", l.laggardCommand("--set", "shipper.cgroup=self", "--set", "shipper.process_io=true",
-			"--set", "shipper.listen=", "ship", "--host", host, "--log-dirs", l.userlogs(host), "--state-dir", l.home("laggard"))...)
+		command := l.laggardCommand("--set", "shipper.cgroup=self", "--set", "shipper.process_io=true",
+			"--set", "shipper.listen=", "ship", "--host", host, "--state-dir", l.home("laggard"))
+		if !l.eventLogs {
+			command = append(command, "--log-dirs", l.userlogs(host))
+		}
+		shipper, err := l.start(ctx, host, "ship", command...)
 		if err != nil {
 			return err
 		}

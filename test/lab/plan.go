@@ -27,8 +27,10 @@ type run struct {
 
 	fault       fault // empty in a healthy run
 	host        string
-	atPercent   int // of the maps, finished; 0 is before the job
-	liftPercent int // 0 leaves the fault until the job ends, or for longestFault
+	strength    int    // of the fault, in the unit that inject gives; 0 is a strong one
+	half        string // of the Spark suite
+	atPercent   int    // of the maps, finished; 0 is before the job
+	liftPercent int    // 0 leaves the fault until the job ends, or for longestFault
 }
 
 func (r run) maps() int { return r.passes * fullInput }
@@ -72,19 +74,18 @@ func (r run) answersTo(name string) bool {
 	case "recovery":
 		return r.liftPercent > 0
 	}
-	return name != "" && slices.Contains([]string{r.name, strings.TrimPrefix(r.name, "0"), r.job, string(r.fault)}, name)
+	return name != "" && slices.Contains([]string{r.name, strings.TrimPrefix(r.name, "0"), r.job, string(r.fault), r.half}, name)
 }
 
 // choose returns the named runs that are not yet recorded, in the order named.
-func choose(names []string, recorded []string) ([]run, error) {
+func (s suite) choose(names []string, recorded []string) ([]run, error) {
 	if len(names) == 0 {
 		names = []string{"all"}
 	}
-	known := append(plan(), run{name: spark, job: spark}, run{name: overhead, job: overhead})
 	var chosen []run
 	for _, name := range names {
 		found := false
-		for _, r := range known {
+		for _, r := range s.runs {
 			if !r.answersTo(strings.ToLower(name)) {
 				continue
 			}
@@ -94,7 +95,7 @@ func choose(names []string, recorded []string) ([]run, error) {
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("no run is called %q: use %s", name, runNames)
+			return nil, fmt.Errorf("no run is called %q: use %s", name, s.names)
 		}
 	}
 	return chosen, nil

@@ -40,7 +40,7 @@ func TestChoose(t *testing.T) {
 		{asked: []string{"healthy"}, recorded: []string{"04", "10"}, want: []string{"15", "20", "25", "30"}},
 		{asked: []string{"01"}, recorded: []string{"01"}},
 	} {
-		runs, err := choose(c.asked, c.recorded)
+		runs, err := suites()["mapreduce"].choose(c.asked, c.recorded)
 		require.NoError(t, err)
 		var names []string
 		for _, r := range runs {
@@ -49,12 +49,12 @@ func TestChoose(t *testing.T) {
 		assert.Equal(t, c.want, names, c.asked)
 	}
 
-	all, err := choose(nil, nil)
+	all, err := suites()["mapreduce"].choose(nil, nil)
 	require.NoError(t, err)
 	assert.Equal(t, plan(), all)
 
 	for _, name := range []string{"32", "disk", ""} {
-		_, err = choose([]string{name}, nil)
+		_, err = suites()["mapreduce"].choose([]string{name}, nil)
 		assert.ErrorContains(t, err, fmt.Sprintf("no run is called %q", name))
 	}
 }

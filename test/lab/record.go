@@ -18,7 +18,7 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 		return err
 	}
 	var (
-		hog   *process
+		lift  func() error
 		fault period
 		job   *job
 		err   error
@@ -33,7 +33,7 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 	}
 	if r.fault != "" {
 		fault.from = time.Now()
-		if hog, err = l.inject(ctx, r.fault, r.host); err != nil {
+		if lift, err = l.inject(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 			return err
 		}
 	}
-	if hog != nil {
+	if lift != nil {
 		due := func() bool {
 			return time.Since(fault.from) > longestFault || r.liftPercent > 0 && job.hasFinished(r.maps()*r.liftPercent/100)
 		}
@@ -52,7 +52,7 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 		if !job.client.ended() {
 			fault.until = time.Now()
 		}
-		if err := hog.stop(ctx); err != nil {
+		if err := lift(); err != nil {
 			return err
 		}
 	}
@@ -63,11 +63,6 @@ func (l lab) record(ctx context.Context, r run, p *pipeline) error {
 	if err := p.awaitSamples(ctx, whole.until); err != nil {
 		return err
 	}
-	if r.fault == memoryFault { // or it would slow the next run too
-		if err := l.refreshWorker(ctx, r.host); err != nil {
-			return err
-		}
-	}
 	return l.keep(r, fault, job.amLog(), p.samplesIn(whole))
 }
 
@@ -77,7 +72,10 @@ func (l lab) keep(r run, fault period, amLog, samples []byte) error {
 		return err
 	}
 	row := truthRow(r, fault, attempts)
-	if err := l.out.add(r.name, row, bytes.ReplaceAll(amLog, []byte(l.cache), []byte("/lab")), samples); err != nil {
+	if err := writeGzip(l.out.path("logs", r.name+".log.gz"), bytes.ReplaceAll(amLog, []byte(l.cache), []byte("/lab"))); err != nil {
+		return err
+	}
+	if err := l.out.add(r.name, row, samples); err != nil {
 		return err
 	}
 	slog.Info("recorded", "truth", row)

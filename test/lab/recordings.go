@@ -12,11 +12,11 @@ import (
 	"strings"
 )
 
-// recordings is a folder of truth.csv, logs/NN.log.gz and samples/NN.jsonl.gz.
-type recordings string
+// recordings is a folder of truth.csv, which begins with header, and of each run's logs and samples.
+type recordings struct{ dir, header string }
 
 func (r recordings) path(part ...string) string {
-	return filepath.Join(string(r), filepath.Join(part...))
+	return filepath.Join(r.dir, filepath.Join(part...))
 }
 
 // rows are the lines of truth.csv below its header.
@@ -28,8 +28,8 @@ func (r recordings) rows() ([]string, error) {
 		return nil, err
 	}
 	lines := strings.Fields(strings.TrimPrefix(string(text), "\ufeff"))
-	if len(lines) == 0 || lines[0] != truthHeader {
-		return nil, fmt.Errorf("%s does not begin with %s: name another folder with -out", r.path("truth.csv"), truthHeader)
+	if len(lines) == 0 || lines[0] != r.header {
+		return nil, fmt.Errorf("%s does not begin with %s: name another folder with -out", r.path("truth.csv"), r.header)
 	}
 	return lines[1:], nil
 }
@@ -44,15 +44,15 @@ func (r recordings) names() ([]string, error) {
 }
 
 // add writes the truth last, so that a run is either whole or not recorded.
-func (r recordings) add(name, row string, amLog, samples []byte) error {
+func (r recordings) add(name, row string, samples []byte) error {
 	rows, err := r.rows()
-	err = errors.Join(err, writeGzip(r.path("logs", name+".log.gz"), amLog), writeGzip(r.path("samples", name+".jsonl.gz"), samples))
+	err = errors.Join(err, writeGzip(r.path("samples", name+".jsonl.gz"), samples))
 	if err != nil {
 		return err
 	}
 	rows = append(rows, row)
 	slices.Sort(rows)
-	if err := writeFile(r.path("truth.csv.partial"), truthHeader+"\n"+strings.Join(rows, "\n")+"\n"); err != nil {
+	if err := writeFile(r.path("truth.csv.partial"), r.header+"\n"+strings.Join(rows, "\n")+"\n"); err != nil {
 		return err
 	}
 	return os.Rename(r.path("truth.csv.partial"), r.path("truth.csv"))

@@ -26,7 +26,7 @@ func sandbox(ctx context.Context, opts options, runs []run) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
-	if err := opts.cache.install(ctx, slices.ContainsFunc(runs, func(r run) bool { return r.job == spark })); err != nil {
+	if err := opts.cache.install(ctx, opts.eventLogs || slices.ContainsFunc(runs, func(r run) bool { return r.job == spark })); err != nil {
 		return err
 	}
 	self, err := os.Executable()

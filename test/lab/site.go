@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -69,6 +70,9 @@ func (l lab) configure(host string) error {
 			"mapreduce.shuffle.port":                   strconv.Itoa(13500 + n),
 		},
 	}
+	if l.eventLogs {
+		maps.Copy(sites["yarn"], sparkScheduling(host))
+	}
 	errs := []error{writeFile(l.cache.work(host, "conf", "log4j.properties"), `log4j.rootLogger=INFO,out
 log4j.appender.out=org.apache.log4j.ConsoleAppender
 log4j.appender.out.layout=org.apache.log4j.PatternLayout
@@ -86,6 +90,20 @@ log4j.appender.out.layout.ConversionPattern=%d{ISO8601} %p %c: %m%n
 		errs = append(errs, os.MkdirAll(l.cache.work(host, "conf", "webapps", app), 0o755))
 	}
 	return errors.Join(errs...)
+}
+
+// sparkScheduling gives a worker one executor of two cores, or two of one, and the master two ApplicationMasters.
+func sparkScheduling(host string) map[string]string {
+	memory := "2048"
+	if host == master {
+		memory = "5120"
+	}
+	return map[string]string{
+		"yarn.nodemanager.resource.memory-mb":                                     memory,
+		"yarn.nodemanager.resource.cpu-vcores":                                    "2",
+		"yarn.scheduler.capacity.resource-calculator":                             "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
+		"yarn.scheduler.capacity.per-node-heartbeat.multiple-assignments-enabled": "false",
+	}
 }
 
 func (l lab) userlogs(host string) string { return l.cache.logs(host, "userlogs") }

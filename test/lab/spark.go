@@ -78,9 +78,15 @@ func (l lab) checkSpark(ctx context.Context, _ run, p *pipeline) error {
 
 // sparkTask is the part of an event log's line that tells of a task's end.
 type sparkTask struct {
-	Event string
-	Stage int `json:"Stage ID"`
-	Info  struct {
+	Event    string
+	Stage    int    `json:"Stage ID"`
+	StageTry int    `json:"Stage Attempt ID"`
+	Type     string `json:"Task Type"`
+	End      struct {
+		Reason string
+		Server struct{ Host string } `json:"Block Manager Address"`
+	} `json:"Task End Reason"`
+	Info struct {
 		ID             int `json:"Task ID"`
 		Host           string
 		Launch         int64 `json:"Launch Time"`

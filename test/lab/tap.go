@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"encoding/csv"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +18,14 @@ type tap struct {
 	mu      sync.Mutex
 	samples []sampleRecord
 	latest  map[string]time.Time // each host's last sample
-	events  []topics.TaskEvent
+	events  []seen[topics.TaskEvent]
+	reports []seen[topics.Incident]
+}
+
+// seen is a record, and the time at which Kafka gave it to the tap.
+type seen[T any] struct {
+	at     time.Time
+	record T
 }
 
 // sampleRecord keeps a sample as the shipper wrote it.
@@ -51,12 +60,13 @@ func (t *tap) take(_ context.Context, fetch bus.Fetch) error {
 			if err != nil {
 				return err
 			}
-			t.events = append(t.events, e)
+			t.events = append(t.events, seen[topics.TaskEvent]{time.Now(), e})
 		default:
 			i, err := topics.DecodeIncident(m.Value)
 			if err != nil {
 				return err
 			}
+			t.reports = append(t.reports, seen[topics.Incident]{time.Now(), i})
 			slog.Info("Laggard reports", "host", i.Host, "change", i.Change, "cause", i.Cause, "reason", i.Reason)
 		}
 	}
@@ -86,5 +96,39 @@ func (t *tap) samplesIn(p period) []byte {
 func (t *tap) eventsOf(job string) []topics.TaskEvent {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(t.events), func(e topics.TaskEvent) bool { return e.Job != job })
+	var events []topics.TaskEvent
+	for _, e := range t.events {
+		if e.record.Job == job {
+			events = append(events, e.record)
+		}
+	}
+	return events
+}
+
+// endLags gives, for each task that ended in a period, the seconds until that was seen.
+func (t *tap) endLags(p period) []float64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var lags []float64
+	for _, e := range t.events {
+		if e.record.Action.Ends() && p.holds(e.record.Time) {
+			lags = append(lags, e.at.Sub(e.record.Time).Seconds())
+		}
+	}
+	return lags
+}
+
+// reportsIn returns, as CSV, each change to an incident that was seen in a period.
+func (t *tap) reportsIn(p period) (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	rows := [][]string{{"seen_epoch_s", "host", "change", "kind", "detected_epoch_s", "cause", "reason"}}
+	for _, r := range t.reports {
+		if i := r.record; p.holds(r.at) {
+			rows = append(rows, []string{epoch(r.at), i.Host, string(i.Change), string(i.Kind), epoch(i.DetectedAt), string(i.Cause), i.Reason})
+		}
+	}
+	var text strings.Builder
+	err := csv.NewWriter(&text).WriteAll(rows)
+	return text.String(), err
 }

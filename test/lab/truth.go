@@ -65,16 +65,21 @@ func slowdown(attempts []mapAttempt, host string, fault period) (ratio float64, 
 			seconds[a.host] = append(seconds[a.host], took.Seconds())
 		}
 	}
-	var slowestOther float64
-	for other, times := range seconds {
-		if other != host {
-			slowestOther = max(slowestOther, median(times))
-		}
-	}
-	if maps = len(seconds[host]); maps == 0 || slowestOther == 0 {
+	slowest := slowestOther(seconds, host)
+	if maps = len(seconds[host]); maps == 0 || slowest == 0 {
 		return 0, maps
 	}
-	return math.Round(100*median(seconds[host])/slowestOther) / 100, maps
+	return math.Round(100*median(seconds[host])/slowest) / 100, maps
+}
+
+// slowestOther is the greatest median time of any host but this one.
+func slowestOther(seconds map[string][]float64, host string) (slowest float64) {
+	for other, times := range seconds {
+		if other != host {
+			slowest = max(slowest, median(times))
+		}
+	}
+	return slowest
 }
 
 func median(values []float64) float64 {

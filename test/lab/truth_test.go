@@ -37,13 +37,13 @@ func TestTruthRow(t *testing.T) {
 }
 
 func TestRecordedTruthFollowsFromThePlanAndTheLogs(t *testing.T) {
-	const folder recordings = "recordings"
+	folder := recordings{"recordings", truthHeader}
 	rows, err := folder.rows()
 	require.NoError(t, err)
 	require.NotEmpty(t, rows)
 	for _, row := range rows {
 		cells := strings.Split(row, ",")
-		runs, err := choose(cells[:1], nil)
+		runs, err := suites()["mapreduce"].choose(cells[:1], nil)
 		require.NoError(t, err)
 		attempts, err := mapAttempts(unpack(t, folder.path("logs", cells[0]+".log.gz")))
 		require.NoError(t, err)
@@ -53,16 +53,16 @@ func TestRecordedTruthFollowsFromThePlanAndTheLogs(t *testing.T) {
 }
 
 func TestRecordingsKeepRunsInOrder(t *testing.T) {
-	folder := recordings(filepath.Join(t.TempDir(), "new"))
-	require.NoError(t, folder.add("02", "02,terasort", []byte("log"), []byte("samples")))
-	require.NoError(t, folder.add("01", "01,wordcount", nil, nil))
+	folder := recordings{filepath.Join(t.TempDir(), "new"), truthHeader}
+	require.NoError(t, folder.add("02", "02,terasort", []byte("samples")))
+	require.NoError(t, folder.add("01", "01,wordcount", nil))
 	names, err := folder.names()
 	require.NoError(t, err)
 	assert.Equal(t, []string{"01", "02"}, names)
 	assert.Equal(t, "samples", unpack(t, folder.path("samples", "02.jsonl.gz")))
 
 	require.NoError(t, writeFile(folder.path("truth.csv"), "host,label\n"))
-	assert.ErrorContains(t, folder.add("03", "03,grep", nil, nil), "name another folder")
+	assert.ErrorContains(t, folder.add("03", "03,grep", nil), "name another folder")
 }
 
 func fromEpoch(t *testing.T, cell string) time.Time {

@@ -29,12 +29,14 @@ func forwardKafka() error {
 		return err
 	}
 	slog.Info(fmt.Sprintf("watch with: laggard --cluster %s --brokers %s serve", cluster, broker))
-	go func() {
-		for outside, err := listener.Accept(); err == nil; outside, err = listener.Accept() {
-			go forward(outside)
-		}
-	}()
+	go forwardAll(listener)
 	return nil
+}
+
+func forwardAll(listener net.Listener) {
+	for outside, err := listener.Accept(); err == nil; outside, err = listener.Accept() {
+		go forward(outside)
+	}
 }
 
 // forward ends with either side. Kafka's clients report that, and dial again.

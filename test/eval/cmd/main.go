@@ -25,7 +25,7 @@ func main() {
 func run() error {
 	var o eval.Options
 	split := flag.String("split", "tune", "tune or report; the two share no seed or run")
-	sets := flag.String("sets", "cases,lab,flowbench,faults,traps,properties", "the sets to score; sim stands for faults,traps")
+	sets := flag.String("sets", "cases,lab,spark,flowbench,faults,traps,properties", "the sets to score; sim stands for faults,traps")
 	rules := flag.String("rules", "laggard,paper,rivals", "the rules to score; laggard stands for default,logs")
 	seed := flag.Int("seed", -1, "with -scenario, score only this simulated run")
 	nodes := flag.Int("nodes", 0, "with -seed, the cluster's size, from 3 to 10000")

@@ -1,0 +1,27 @@
+package main
+
+// suite is a list of runs, with the cluster that they need.
+type suite struct {
+	// eventLogs is set if the server follows Spark's event logs, and the shippers follow nothing.
+	eventLogs bool
+	runs      []run
+	names     string // how to choose among them
+	folder    string // of the recordings
+	header    string // of their truth.csv
+	memory    int    // a worker's, in bytes
+	diskBPS   int    // a worker's, each way
+	diskQueue int    // the requests that a disk fault keeps waiting, each way
+}
+
+func suites() map[string]suite {
+	return map[string]suite{
+		"mapreduce": {
+			runs: append(plan(), run{name: spark, job: spark}, run{name: overhead, job: overhead}), names: runNames,
+			folder: "test/lab/recordings", header: truthHeader, memory: 900 << 20, diskBPS: 16 << 20, diskQueue: 5,
+		},
+		"spark": {
+			eventLogs: true, runs: sparkPlan(), names: sparkRunNames,
+			folder: "test/lab/recordings/spark", header: sparkTruthHeader, memory: 1900 << 20, diskBPS: 4 << 20, diskQueue: 1,
+		},
+	}
+}
