@@ -28,6 +28,7 @@ func (l lab) configure(host string) error {
 		"hdfs": {
 			"dfs.replication":                    "2",
 			"dfs.blocksize":                      "8m",
+			"dfs.permissions.enabled":            "false", // jobs run as several users
 			"dfs.client.use.datanode.hostname":   "true",
 			"dfs.datanode.use.datanode.hostname": "true",
 			"dfs.datanode.hostname":              host,

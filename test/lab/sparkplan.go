@@ -8,10 +8,10 @@ const (
 	skewedJoin  = "skewed-join"
 	dynamicJoin = "dynamic-skewed-join"
 	leakyJoin   = "leaky-join"
-	twoJoins    = "two-joins" // a plain and a skewed one, at once
+	twoJoins    = "two-joins" // a plain and a skewed one, of two users, at once
 )
 
-const sparkRunNames = "a number from 01 to 12, all, tune, held-out, healthy, cpu, memory, io, network or shuffle"
+const sparkRunNames = "a number from 01 to 13, all, tune, held-out, healthy, cpu, memory, io, network or shuffle"
 
 // The Spark suite's halves. The rules were frozen between them.
 const (
@@ -36,6 +36,7 @@ func sparkPlan() []run {
 		{job: skewedJoin, fault: cpuFault, host: "worker1", strength: 4},
 		{job: plainJoin, fault: ioFault, host: "worker3", strength: 256},
 		{job: skewedJoin, fault: memoryFault, host: "worker2", strength: 28},
+		{job: twoJoins, fault: cpuFault, host: "worker4", strength: 6},
 	}
 	for i := range runs {
 		runs[i].name, runs[i].passes, runs[i].half = fmt.Sprintf("%02d", i+1), 1, tune

@@ -80,19 +80,20 @@ func (l lab) startShuffleService(ctx context.Context, host string) (err error) {
 func (l lab) joinCommands(r run) [][]string {
 	switch r.job {
 	case twoJoins:
-		return [][]string{l.joinCommand(plainJoin, "executor.cores=1"), l.joinCommand(skewedJoin, "executor.cores=1")}
+		return [][]string{l.joinCommand(plainJoin, "etl", "executor.cores=1"), l.joinCommand(skewedJoin, "reports", "executor.cores=1")}
 	case dynamicJoin:
-		return [][]string{l.joinCommand(r.job, "dynamicAllocation.enabled=true", "executor.instances=3", "dynamicAllocation.minExecutors=3",
+		return [][]string{l.joinCommand(r.job, "etl", "dynamicAllocation.enabled=true", "executor.instances=3", "dynamicAllocation.minExecutors=3",
 			"dynamicAllocation.maxExecutors=5", "dynamicAllocation.executorIdleTimeout=6s", "scheduler.minRegisteredResourcesRatio=0.6")}
 	}
-	return [][]string{l.joinCommand(r.job)}
+	return [][]string{l.joinCommand(r.job, "etl")}
 }
 
 // joinCommand leaves the event log as Spark has it: rolling, in zstd, with the default buffer.
-func (l lab) joinCommand(job string, settings ...string) []string {
+func (l lab) joinCommand(job, user string, settings ...string) []string {
 	jvm := strings.Join(sparkJVM(), " ")
 	command := []string{
-		"env", "SPARK_CONF_DIR=" + l.home("spark-conf"), "bash", filepath.Join(l.cache.spark(), "pyspark", "bin", "spark-submit"),
+		"env", "SPARK_CONF_DIR=" + l.home("spark-conf"), "HADOOP_USER_NAME=" + user,
+		"bash", filepath.Join(l.cache.spark(), "pyspark", "bin", "spark-submit"),
 		"--master", "yarn", "--deploy-mode", "client", "--class", "Job",
 	}
 	for _, setting := range append([]string{
