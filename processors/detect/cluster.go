@@ -145,7 +145,7 @@ func (c *cluster) Wave(wave *model.Wave) {
 // Outcome passes a job's word on an attempt's end to its node.
 func (c *cluster) Outcome(o model.Outcome) {
 	if w := c.Workers[o.Host]; w != nil {
-		w.Evidence.Failures.Outcome(o)
+		w.Evidence.Outcome(c.model, o)
 	}
 }
 

@@ -15,6 +15,8 @@ type failures struct {
 	Blamed map[uint64]string `cbor:"2,keyasint,omitempty"`
 	// Held are failures that wait until it is known whether the peers fail too.
 	Held []failure `cbor:"3,keyasint,omitempty"`
+	// Sources counts the nodes that a fetch has failed from.
+	Sources int `cbor:"4,keyasint,omitzero"`
 }
 
 // tally counts the outcomes of one node in a stage, or of all.
@@ -37,7 +39,7 @@ type failure struct {
 }
 
 // outcome counts an attempt's end for or against the node whose doing it was.
-func (j *Job) outcome(e *topics.TaskEvent, hung bool, to model.Witness) {
+func (j *Job) outcome(m *model.Model, e *topics.TaskEvent, hung bool, to model.Witness) {
 	now, host, cause := track.Seconds(e), e.Host, hash("task", e.Task)
 	if e.Reason == topics.OverMemory || e.Reason == topics.ExecutorLost {
 		if j.Died == nil {
@@ -50,14 +52,14 @@ func (j *Job) outcome(e *topics.TaskEvent, hung bool, to model.Witness) {
 		s := j.stage(e, false)
 		s.Failures.count(s.lane(host), false)
 		j.placeFailures(s)
-		to.Outcome(model.Outcome{Host: host})
+		to.Outcome(model.Outcome{Host: host, At: now})
 		return
 	case e.Reason == topics.BadInput:
 		// An executor that dies takes its output along, and that has been counted or excused.
-		if died, ok := j.Died[e.FetchFrom]; e.FetchFrom == "" || (ok && now-died < forgetStage) {
-			return
+		if died, ok := j.Died[e.FetchFrom]; e.FetchFrom != "" && (!ok || now-died >= forgetStage) {
+			j.stage(e, false).unserved(m, e, to)
 		}
-		host, cause = e.FetchFrom, hash("reader", e.Host, e.FetchFrom)
+		return
 	case e.Reason == topics.ExecutorLost && e.Action == topics.Failed:
 		cause = hash("executor", e.Executor, host)
 	case e.Reason == topics.LostRace && hung:
@@ -67,6 +69,31 @@ func (j *Job) outcome(e *topics.TaskEvent, hung bool, to model.Witness) {
 	s := j.stage(e, false)
 	s.Failures.hold(s.lane(host), host, cause)
 	j.Unplaced = j.Unplaced || len(s.Classes) == 0
+}
+
+// unserved counts a failed fetch against its source, once for each reader. It waits for
+// no peer's outcome, since a dead shuffle service lets no other node finish anything.
+func (s *stage) unserved(m *model.Model, e *topics.TaskEvent, to model.Witness) {
+	f, l := &s.Failures, s.lane(e.FetchFrom)
+	if _, again := f.blame(hash("reader", e.Host, e.FetchFrom), e.FetchFrom); again {
+		return
+	}
+	if !l.Unserving {
+		l.Unserving, f.Sources = true, f.Sources+1
+	}
+	others := float64(f.Sources-1) / float64(max(len(s.Lanes)-1, 1))
+	to.Outcome(model.Outcome{Host: e.FetchFrom, At: track.Seconds(e), Failed: true, Fetch: true, Chance: max(others, m.FailureRate)})
+}
+
+// blame gives a cause to a host, unless it has been given to one before.
+func (f *failures) blame(cause uint64, host string) (first string, again bool) {
+	if first, again = f.Blamed[cause]; !again {
+		if f.Blamed == nil {
+			f.Blamed = map[uint64]string{}
+		}
+		f.Blamed[cause] = host
+	}
+	return first, again
 }
 
 // placeFailures moves to s the failures of stages in which nothing has run, and which
@@ -102,7 +129,7 @@ func (f *failures) count(l *lane, failed bool) {
 
 // hold counts each cause once. A task that fails on two nodes is at fault itself.
 func (f *failures) hold(l *lane, host string, cause uint64) {
-	first, again := f.Blamed[cause]
+	first, again := f.blame(cause, host)
 	if again && first == host {
 		return
 	}
@@ -111,10 +138,6 @@ func (f *failures) hold(l *lane, host string, cause uint64) {
 		f.Held = slices.DeleteFunc(f.Held, func(held failure) bool { return held.Cause == cause })
 		return
 	}
-	if f.Blamed == nil {
-		f.Blamed = map[uint64]string{}
-	}
-	f.Blamed[cause] = host
 	f.Held = append(f.Held, failure{host, cause, f.Outcomes.All - l.Outcomes.All, f.failingBut(l)})
 }
 

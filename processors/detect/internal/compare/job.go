@@ -92,7 +92,7 @@ func (c *Comparer) End(j *Job, e *topics.TaskEvent, a *track.Attempt, place Plac
 	if a != nil {
 		c.race(j, e, a, place.Class)
 	}
-	j.outcome(e, hung, to)
+	j.outcome(c.Model, e, hung, to)
 }
 
 // Compare tells nodes of their waves that have ended, or are running long. If the

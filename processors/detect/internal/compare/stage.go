@@ -37,10 +37,11 @@ type class struct {
 
 // lane is one node's part in a stage.
 type lane struct {
-	Typical  typical `cbor:"1,keyasint,omitzero"` // of its last wave to end
-	Steps    steps   `cbor:"2,keyasint,omitzero"`
-	Outcomes tally   `cbor:"3,keyasint,omitzero"`
-	Pace     pace    `cbor:"4,keyasint,omitzero"` // of its last wave to be compared whole
+	Typical   typical `cbor:"1,keyasint,omitzero"` // of its last wave to end
+	Steps     steps   `cbor:"2,keyasint,omitzero"`
+	Outcomes  tally   `cbor:"3,keyasint,omitzero"`
+	Pace      pace    `cbor:"4,keyasint,omitzero"` // of its last wave to be compared whole
+	Unserving bool    `cbor:"5,keyasint,omitzero"` // a fetch from it has failed
 
 	latest *wave  `cbor:"-"`
 	mark   uint64 `cbor:"-"` // the last search for peers that met it

@@ -40,6 +40,11 @@ func (f *Failures) Outcome(o model.Outcome) {
 	f.Successes, f.Dirty = 0, true
 }
 
+// inARow reports whether its last two outcomes were failures.
+func (f *Failures) inARow() bool {
+	return f.Successes == 0 && len(f.Latest) > 1 && f.Latest[len(f.Latest)-1].After == 0
+}
+
 // testFailures tests each run of a node's latest outcomes against the chance that
 // its peers fail as often.
 func (j *Judge) testFailures(f *Failures) {

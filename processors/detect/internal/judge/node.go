@@ -26,6 +26,9 @@ type Node struct {
 	Spell    Spell    `cbor:"10,keyasint,omitzero"`
 	Failures Failures `cbor:"11,keyasint"`
 	Lost     bool     `cbor:"12,keyasint,omitzero"`
+	// Serving is the fetches from it that have failed, the last of them at Unserved.
+	Serving  Failures `cbor:"13,keyasint"`
+	Unserved float64  `cbor:"14,keyasint,omitzero"`
 
 	Sampled bool `cbor:"-"` // its samples are fresh
 }
@@ -45,6 +48,19 @@ func (n *Node) Wave(w *model.Wave) {
 	n.Like.put(w.ID, &w.Like, w.Final)
 	n.Unlike.put(w.ID, &w.Unlike, w.Final)
 	n.MapSeconds, n.Dirty = w.MapSeconds, true
+}
+
+// Outcome takes a job's word on an attempt's end. No log tells of a fetch that went well,
+// and a node's own attempts do not need it to serve. So they speak for that only after a quiet spell.
+func (n *Node) Outcome(m *model.Model, o model.Outcome) {
+	if o.Fetch {
+		n.Serving.Outcome(o)
+		n.Unserved = max(n.Unserved, o.At)
+		return
+	}
+	if n.Failures.Outcome(o); !o.Failed && len(n.Serving.Latest) > 0 && o.At-n.Unserved > m.Relapse/4 {
+		n.Serving.Outcome(o)
+	}
 }
 
 // Strain notes whether its samples stand out.
@@ -80,6 +96,7 @@ func (n *Node) Disregard(before float64) {
 // tested again, so idle time neither convicts a node nor clears it.
 func (j *Judge) Test(n *Node, now float64) {
 	j.testFailures(&n.Failures)
+	j.testFailures(&n.Serving)
 	if !n.Dirty {
 		return
 	}

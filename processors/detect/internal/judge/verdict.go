@@ -7,6 +7,7 @@ const (
 	whyAccused  = "is behind its peers, but not yet by more than chance allows"
 	whyMild     = "is behind its peers, but by less than counts as a fault"
 	whyFailed   = "has failed its latest attempts, but not yet more than chance allows"
+	whyUnserved = "has failed other nodes' fetches, but not yet more than chance allows"
 	whyStrained = "has samples that stand out, and no attempt since shows that it keeps up"
 	whyStale    = "has had no recent attempt to compare"
 	whyNone     = "has had no attempt that other nodes' could be compared with"
@@ -17,7 +18,7 @@ const (
 func (j *Judge) Verdict(n *Node, now float64, v *topics.Verdict) {
 	f := &n.Figures
 	v.Count, v.Expected, v.Slowdown = f.Count, f.Expected, f.Slowdown
-	v.Score, v.Threshold, v.Peers, v.Failures = f.Score, f.Threshold, f.Peers, len(n.Failures.Latest)
+	v.Score, v.Threshold, v.Peers, v.Failures = f.Score, f.Threshold, f.Peers, len(n.Failures.Latest)+len(n.Serving.Latest)
 	if n.Spell.Held(now) {
 		v.Relapses = n.Spell.Relapses
 	}
@@ -25,7 +26,7 @@ func (j *Judge) Verdict(n *Node, now float64, v *topics.Verdict) {
 	switch {
 	case n.Lost:
 		v.State = topics.Lost
-	case n.Failures.Failing:
+	case n.Failures.Failing || n.Serving.Failing:
 		v.State = topics.Failing
 	case n.Spell.Held(now):
 		v.State = topics.Slow
@@ -33,8 +34,10 @@ func (j *Judge) Verdict(n *Node, now float64, v *topics.Verdict) {
 		v.Why = whyMild
 	case n.Accused:
 		v.Why = whyAccused
-	case n.Failures.Successes == 0 && v.Failures > 1 && n.Failures.Latest[v.Failures-1].After == 0:
+	case n.Failures.inARow():
 		v.Why = whyFailed
+	case n.Serving.inARow():
+		v.Why = whyUnserved
 	case n.Strained > n.ClearedFrom && now-n.Strained >= j.model.HiccupSeconds:
 		v.Why = whyStrained
 	default:

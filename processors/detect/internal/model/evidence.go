@@ -113,8 +113,11 @@ type Timed struct {
 // Outcome is a job's word on an attempt's end that was its node's doing.
 type Outcome struct {
 	Host   string
+	At     float64 // of a success or a failed fetch
 	Failed bool
-	// Chance is how often the stage's attempts fail on other nodes.
+	// Fetch is set if it was another node's attempt, which could not fetch from this one.
+	Fetch bool
+	// Chance is how often the stage's attempts fail on other nodes, or to fetch from them.
 	Chance float64
 }
 

@@ -33,6 +33,7 @@ func Signals(s *topics.Sample) (signals topics.Signals) {
 		above(odds(s.Memory.Stall), 0.03), above(s.Memory.SwapRate, 1<<20), above(s.Memory.MajorFaults, 100),
 		above(odds(s.IO.Stall), 0.1), above(wait, 20),
 		above(s.Network.Retransmits, 0.005), above(errors, 1), below(speed, 1e6, 1),
+		above(odds(s.Memory.Used), 2),
 	}
 }
 
