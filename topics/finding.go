@@ -27,6 +27,7 @@ const (
 	FactSlowerThanAny Fact = "slower_than_any"
 	FactLogicalCount  Fact = "logical_count"
 	FactFailures      Fact = "failures"
+	FactUnserving     Fact = "unserving"
 	FactLost          Fact = "lost"
 )
 

@@ -20,6 +20,7 @@ var phrases = map[Fact]phrase{
 	FactSlowerThanAny: {"{runs|ran} tasks ${value}slower than $peers of any hardware, as too few {are|were} like it", factor},
 	FactLogicalCount:  {"{has|had} a logical count of $value against a mean of $reference", tenths},
 	FactFailures:      {"{has|had} $value of attempts that ran on it or fetched from it", failures},
+	FactUnserving:     {"{does|did} not serve its shuffle data, with $value among its readers", failures},
 	FactLost:          {text: "was lost to the scheduler, and {has started no task since|started no task for a time}"},
 
 	FactCPUBusy:     {"the CPU {is|was} $value busy $beside", percent},

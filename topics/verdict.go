@@ -49,6 +49,8 @@ type Verdict struct {
 	Threshold float64 `cbor:"13,keyasint"` // the score past which that is not chance
 	Slowdown  float64 `cbor:"14,keyasint"` // 2 for half the peers' speed; zero if not known
 	Failures  int     `cbor:"15,keyasint"` // recent failed attempts that count against it
+	// Unserving is set if it is failing because other nodes cannot fetch from it.
+	Unserving bool `cbor:"20,keyasint"`
 	// Busy is the mean number of attempts at work on the node over the last half
 	// minute or so. The diagnosis compares nodes under like load by it.
 	Busy float64 `cbor:"16,keyasint"`

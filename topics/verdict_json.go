@@ -28,6 +28,7 @@ type verdictFields struct {
 	Threshold figure `json:"threshold"`
 	Slowdown  figure `json:"slowdown,omitzero"`
 	Failures  int    `json:"failures"`
+	Unserving bool   `json:"unserving,omitzero"`
 	Busy      figure `json:"busy,omitzero"`
 	Peers     int    `json:"peers"`
 	Group     string `json:"group,omitzero"`
@@ -44,7 +45,7 @@ func (v Verdict) Encode() ([]byte, error) {
 	doc.Laggard.Verdict = verdictFields{
 		State: v.State, Changed: v.Changed, Suspect: v.Suspect, Why: v.Why, Relapses: v.Relapses,
 		Count: figure(v.Count), Expected: figure(v.Expected), Score: figure(v.Score), Threshold: figure(v.Threshold),
-		Slowdown: figure(v.Slowdown), Failures: v.Failures, Busy: figure(v.Busy),
+		Slowdown: figure(v.Slowdown), Failures: v.Failures, Unserving: v.Unserving, Busy: figure(v.Busy),
 		Peers: v.Peers, Group: v.Group, Fallback: v.Fallback,
 	}
 	return encode(&doc)
@@ -61,7 +62,7 @@ func DecodeVerdict(data []byte) (Verdict, error) {
 		Time: doc.Time.utc(), Cluster: doc.Laggard.Cluster, Host: HostName(doc.Host.Name), Method: doc.Laggard.Method,
 		State: f.State, Changed: f.Changed, Suspect: f.Suspect, Why: f.Why, Relapses: f.Relapses,
 		Count: float64(f.Count), Expected: float64(f.Expected), Score: float64(f.Score), Threshold: float64(f.Threshold),
-		Slowdown: float64(f.Slowdown), Failures: f.Failures, Busy: float64(f.Busy),
+		Slowdown: float64(f.Slowdown), Failures: f.Failures, Unserving: f.Unserving, Busy: float64(f.Busy),
 		Peers: f.Peers, Group: f.Group, Fallback: f.Fallback,
 	}
 	err := cmp.Or(

@@ -88,3 +88,37 @@ func TestHostsThatAreGoneAreForgottenUnlessAtFault(t *testing.T) {
 	hostsAfter(7.2)
 	assert.Equal(t, "map[idle:{ 8 0}]", fmt.Sprint(d.Snapshot().Hardware))
 }
+
+// unserved adds each reader's failure to fetch from a source.
+func (s *story) unserved(from float64, source string, readers ...string) {
+	for _, reader := range readers {
+		s.run(reader, from, 15, try{reduce: true, outcome: topics.Failed, reason: topics.BadInput})
+		s.events[len(s.events)-1].FetchFrom = source
+	}
+}
+
+func TestANodesOwnSuccessesDoNotExcuseItsShuffleService(t *testing.T) {
+	for until, want := range map[float64][]topics.State{
+		900: {topics.Healthy, topics.Failing}, 1500: {topics.Healthy, topics.Failing, topics.Healthy},
+	} {
+		s := newStory()
+		s.busy(0, until, 5, try{}, "a", "b", "c", "d", "x")
+		s.busy(200, 260, 1, try{reduce: true}, "x")
+		s.unserved(200, "x", "a", "b", "c")
+		states, _ := s.judge(New(DefaultConfig()))
+		assert.Equal(t, want, states["x"])
+		assert.Equal(t, []string{"x"}, states.faulty())
+	}
+}
+
+func TestFetchesThatFailFromEveryNodeBlameNone(t *testing.T) {
+	s, hosts := newStory(), []string{"a", "b", "c", "d", "e"}
+	s.busy(0, 300, 5, try{}, hosts...)
+	for i := 1; i < len(hosts); i++ {
+		for n, source := range hosts {
+			s.unserved(200+float64(10*i+n), source, hosts[(n+i)%len(hosts)])
+		}
+	}
+	states, _ := s.judge(New(DefaultConfig()))
+	assert.Empty(t, states.faulty())
+}

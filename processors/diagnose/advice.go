@@ -60,6 +60,8 @@ func (m manager) firstStep(i *topics.Incident) string {
 		return "Find the busy disk with `iostat -x 1` and its user with `iotop -o`, and look for disk errors in `dmesg`."
 	case i.Cause == topics.CauseNetwork:
 		return "Check its link's speed with `ethtool` and its errors with `ip -s link`, and then the cable and the switch port."
+	case i.Findings[0].Fact == topics.FactUnserving:
+		return "Check that its shuffle service is up and that other nodes can reach its port, and read its " + m.agent + "'s log."
 	case i.Kind == topics.Failing:
 		return "Read the logs of its failed containers, and check its local disks and its Java installation."
 	}

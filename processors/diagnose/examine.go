@@ -61,7 +61,9 @@ func (e *examiner) examine(v *topics.Verdict, known *setting) examination {
 	if len(c.peers) == 0 && c.baseline == nil {
 		return examineWork(v, &known.work, topics.FactNoPeerSamples)
 	}
-	c.loaded, c.loadedIs = c.underLikeLoad()
+	if !v.Unserving { // or its peers' attempts only wait for it
+		c.loaded, c.loadedIs = c.underLikeLoad()
+	}
 	exam := examination{suspects: c.rank(), stale: c.stale, lull: v.Busy < atWork, doubt: only(topics.FactLikePeers)}
 	switch {
 	case c.stale:

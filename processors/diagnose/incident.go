@@ -79,6 +79,8 @@ func (o *open) symptom(v *topics.Verdict) topics.Finding {
 	switch {
 	case v.State == topics.Lost:
 		return topics.Finding{Fact: topics.FactLost}
+	case v.Unserving:
+		return topics.Finding{Fact: topics.FactUnserving, Value: float64(o.Failures)}
 	case v.State == topics.Failing:
 		return topics.Finding{Fact: topics.FactFailures, Value: float64(o.Failures)}
 	case v.Method == topics.Paper:

@@ -89,3 +89,14 @@ func TestAFirstEstimateThatWasTooHighDoesNotHideTheCause(t *testing.T) {
 	r.judge = func(v *topics.Verdict) { v.Slowdown = 4 }
 	assert.Equal(t, []topics.Cause{topics.CauseCPU}, causes(r.spells(stolen, 2)))
 }
+
+func TestANodeThatOthersWaitForIsNotBlamedForBeingBusy(t *testing.T) {
+	r := newRig(plain)
+	r.hold(topics.Healthy, time.Minute)
+	r.peers, r.judge = idle, func(v *topics.Verdict) { v.Failures, v.Unserving = 4, v.Host == "x" }
+	r.hold(topics.Unknown, lookback)
+	opened := r.play(topics.Failing)[0]
+	assert.Equal(t, topics.CauseUnknown, opened.Cause)
+	assert.Contains(t, opened.Reason, "x does not serve its shuffle data, with 4 recent failures among its readers; ")
+	assert.Contains(t, opened.Advice, "shuffle service")
+}

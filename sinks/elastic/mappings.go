@@ -72,7 +72,7 @@ func (s series) fields() fields {
 		},
 		verdicts: {
 			"keyword": {"laggard.method", "laggard.verdict.state", "laggard.verdict.group", "laggard.verdict.why"},
-			"boolean": {"laggard.verdict.changed", "laggard.verdict.suspect", "laggard.verdict.fallback"},
+			"boolean": {"laggard.verdict.changed", "laggard.verdict.suspect", "laggard.verdict.fallback", "laggard.verdict.unserving"},
 			"integer": {"laggard.verdict.failures", "laggard.verdict.peers", "laggard.verdict.relapses"},
 			"float": {
 				"laggard.verdict.count", "laggard.verdict.expected", "laggard.verdict.score",

@@ -27,7 +27,7 @@ func (j *Judge) Verdict(n *Node, now float64, v *topics.Verdict) {
 	case n.Lost:
 		v.State = topics.Lost
 	case n.Failures.Failing || n.Serving.Failing:
-		v.State = topics.Failing
+		v.State, v.Unserving = topics.Failing, !n.Failures.Failing
 	case n.Spell.Held(now):
 		v.State = topics.Slow
 	case n.Accused && f.Score > f.Threshold:
