@@ -17,7 +17,11 @@ var (
 	everyIncident = view{"incidents of any age", "incidents", false, ""}
 )
 
-const isOpen = "event.action:(opened OR updated)"
+const (
+	isOpen = "event.action:(opened OR updated)"
+	// lostField is shown in hours. A user's or a job's part cannot be charted: the server does not keep a list's names with its amounts.
+	lostField = "laggard.incident.harm.lost"
+)
 
 func overview() dashboard {
 	nodes := measure("Nodes", "unique_count", "host.name")
@@ -27,6 +31,7 @@ func overview() dashboard {
 	incidentsBy := func(label, field string) layer {
 		return layer{view: incidents, columns: []column{terms(label, field, 10), count("Incidents")}}
 	}
+	lost := measure("Task-hours lost", "sum", lostField)
 	return dashboard{
 		name:        "overview",
 		description: "Which nodes are slow, failing or lost, and why. Click the heat map to open a node.",
@@ -36,6 +41,10 @@ func overview() dashboard {
 				{"Node states over time", 40, xy("bar_stacked", states)},
 			},
 			{{"Open now", 48, table{everyIncident, isOpen, incidentColumns("event.start")}}},
+			{
+				{"Cost of the incidents that began in this time", 12, number("", layer{view: incidents, columns: []column{lost}})},
+				{"The costliest nodes", 36, xy("bar_horizontal", layer{view: incidents, columns: []column{terms("Node", "host.name", 10), lost}})},
+			},
 			{{"The 20 slowest nodes", 48, heatMap(layer{view: verdicts, columns: []column{terms("Node", "host.name", 20), overTime("1m"), slowdown}})}},
 			{
 				{"Causes", 16, xy("bar_horizontal", incidentsBy("Cause", "laggard.incident.cause"))},
@@ -80,5 +89,5 @@ func node() dashboard {
 }
 
 func incidentColumns(first ...string) []string {
-	return append(first, "host.name", "laggard.incident.severity", "laggard.incident.cause", "message", "laggard.incident.advice")
+	return append(first, "host.name", "laggard.incident.severity", "laggard.incident.cause", "message", "laggard.incident.harm.summary", "laggard.incident.advice")
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -38,10 +39,11 @@ func Import(ctx context.Context, cfg Config, cluster topics.Cluster) (overview s
 		return "", err
 	}
 	defer response.Body.Close()
-	if err := outcome(response); err != nil {
+	id, err := importedAs(response, objectID(cluster, "overview"))
+	if err != nil {
 		return "", err
 	}
-	return cfg.base() + "/app/dashboards#/view/" + objectID(cluster, "overview"), nil
+	return cfg.base() + "/app/dashboards#/view/" + url.PathEscape(id), nil
 }
 
 func importRequest(ctx context.Context, cfg Config, cluster topics.Cluster) (*http.Request, error) {
@@ -91,15 +93,20 @@ func (c Config) client() (*http.Client, error) {
 	return &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stay}, nil
 }
 
-// outcome reads the body, since Kibana answers 200 when objects fail.
-func outcome(response *http.Response) error {
+// importedAs returns the id that an object was given: another one, if its own is taken in
+// another space. It fails if any object did, for which Kibana answers 200 too.
+func importedAs(response *http.Response, id string) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // the status alone will do
-		return fmt.Errorf("it answered %s: %s: %q", response.Status, advice(response.StatusCode), text)
+		return "", fmt.Errorf("it answered %s: %s: %q", response.Status, advice(response.StatusCode), text)
 	}
 	var answer struct {
 		Success bool `json:"success"`
-		Errors  []struct {
+		Results []struct {
+			ID          string `json:"id"`
+			Destination string `json:"destinationId"`
+		} `json:"successResults"`
+		Errors []struct {
 			ID    string `json:"id"`
 			Error struct {
 				Type    string `json:"type"`
@@ -108,16 +115,21 @@ func outcome(response *http.Response) error {
 		} `json:"errors"`
 	}
 	if err := json.UnmarshalRead(response.Body, &answer); err != nil {
-		return fmt.Errorf("the answer is not Kibana's: check url: %w", jsonerr.Plain(err))
+		return "", fmt.Errorf("the answer is not Kibana's: check url: %w", jsonerr.Plain(err))
 	}
 	if answer.Success {
-		return nil
+		for _, object := range answer.Results {
+			if object.ID == id && object.Destination != "" {
+				return object.Destination, nil
+			}
+		}
+		return id, nil
 	}
 	var refused []string
 	for _, e := range answer.Errors {
 		refused = append(refused, strings.TrimSpace(e.ID+": "+e.Error.Type+" "+e.Error.Message))
 	}
-	return fmt.Errorf("the import did not succeed: %q", refused)
+	return "", fmt.Errorf("the import did not succeed: %q", refused)
 }
 
 func advice(status int) string {

@@ -92,8 +92,12 @@ func (v view) object(cluster topics.Cluster) object {
 		Name      string `json:"name"`
 		Indices   string `json:"title"`
 		TimeField string `json:"timeFieldName,omitempty"`
+		Formats   string `json:"fieldFormatMap,omitempty"`
 		Empty     bool   `json:"allowNoIndex"` // there is no index before the first record
-	}{title(cluster, v.name), "laggard-" + v.series + "-" + string(cluster), v.timeField, true}
+	}{title(cluster, v.name), "laggard-" + v.series + "-" + string(cluster), v.timeField, "", true}
+	if v.series == incidents.series {
+		attributes.Formats = `{"` + lostField + `":{"id":"duration","params":{"inputFormat":"nanoseconds","outputFormat":"asHours","outputPrecision":2}}}`
+	}
 	if v.daily {
 		attributes.Indices += "-*"
 	}

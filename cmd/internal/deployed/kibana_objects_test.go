@@ -109,7 +109,7 @@ func (all objects) requests(t *testing.T) (requests []request) {
 			}
 		}
 	}
-	require.Len(t, requests, 19)
+	require.Len(t, requests, 21)
 	return requests
 }
 
@@ -148,7 +148,7 @@ func (r request) fits(t *testing.T, types map[string]string) {
 	const number = "^(float|long|integer)$"
 	wanted := map[string]string{
 		"date_histogram": "^date$", "sort": "^date$", "terms": "^keyword$", "unique_count": "^keyword$",
-		"average": number, "median": number, "max": number, "show": ".",
+		"average": number, "median": number, "max": number, "sum": number, "show": ".",
 	}
 	for _, c := range r.columns {
 		if c.OperationType != "count" {

@@ -124,6 +124,7 @@ func (c column) aggregation() string {
 		"unique_count":   `"cardinality":{FIELD}`,
 		"average":        `"avg":{FIELD}`,
 		"max":            `"max":{FIELD}`,
+		"sum":            `"sum":{FIELD}`,
 		"median":         `"percentiles":{FIELD,"percents":[50]}`,
 	}[c.OperationType])
 }

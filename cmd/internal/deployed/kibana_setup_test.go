@@ -57,6 +57,17 @@ func TestSetupUploadsAsKibanaDocumentsAndIsSafeToRepeat(t *testing.T) {
 	}
 }
 
+func TestTheLinkIsToTheCopyInASecondSpace(t *testing.T) {
+	mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"success":true,"successResults":[{"type":"dashboard","id":"laggard-prod-node","destinationId":"0b1e"},
+			{"type":"dashboard","id":"laggard-prod-overview","destinationId":"7c2f"}]}`)
+	}))
+	defer mock.Close()
+	overview, err := kibana.Import(t.Context(), kibana.Config{URL: mock.URL, Space: "second"}, "prod")
+	require.NoError(t, err)
+	assert.Equal(t, mock.URL+"/s/second/app/dashboards#/view/7c2f", overview)
+}
+
 func TestAnImportThatFailsSaysWhy(t *testing.T) {
 	for want, answer := range map[string]struct {
 		status int
