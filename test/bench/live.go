@@ -44,7 +44,7 @@ func (b *bench) live(ctx context.Context) error {
 	}
 	defer server.stop()
 
-	fmt.Printf("%d nodes; roles relay, intake, detection, diagnosis, page, and sink to a stand-in that stores nothing\n", b.nodes)
+	fmt.Printf("%d nodes; roles relay, intake, detection, diagnosis, metrics, page, and sink to a stand-in that stores nothing\n", b.nodes)
 	fmt.Println("| Phase | Seconds | Events/s | Samples/s | Documents/s | Cores | Peak MiB | Most behind, s | Sink behind, records | Late events |")
 	for _, p := range phases {
 		stored := documents.Load()

@@ -22,6 +22,7 @@ type output struct {
 	mu          sync.Mutex
 	newest      time.Time         // of the verdicts
 	told        map[string]string // each verdict and revision, as it first came
+	incident    topics.Incident   // the last record
 	repeats     int
 	differences []string
 	deadLetters []string
@@ -38,6 +39,7 @@ func (s *site) listen(ctx context.Context) error {
 				o.deadLetters = append(o.deadLetters, string(m.Value))
 			} else if i, err := topics.DecodeIncident(m.Value); err == nil {
 				o.note(fmt.Sprint(i.ID, i.Revision), string(m.Value))
+				o.incident = i
 			} else if v, err := topics.DecodeVerdict(m.Value); err == nil {
 				o.note(v.ID(), string(m.Value))
 				if v.Time.After(o.newest) {
@@ -64,6 +66,12 @@ func (o *output) judged() time.Time {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.newest
+}
+
+func (o *output) lastIncident() topics.Incident {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.incident
 }
 
 func (o *output) contradictions() []string {

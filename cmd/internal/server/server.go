@@ -25,6 +25,7 @@ import (
 	"laggard/shippers/relay"
 	"laggard/sinks/alert"
 	"laggard/sinks/elastic"
+	"laggard/sinks/exporter"
 	"laggard/sinks/web"
 )
 
@@ -92,6 +93,9 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 		}},
 		{"webhook", unless(cfg.Webhook.URL != "", "webhook.url"), func(ctx context.Context, log *slog.Logger) error {
 			return alert.RunWebhook(ctx, cfg.Webhook, cfg.Cluster, b, m.Registry, log)
+		}},
+		{"metrics", unless(cfg.HTTP.Listen != "", "http.listen"), func(ctx context.Context, log *slog.Logger) error {
+			return exporter.Run(ctx, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"page", unless(cfg.HTTP.Listen != "", "http.listen"), func(ctx context.Context, log *slog.Logger) error {
 			names, err := inventory.FollowNames(cfg.Inventory, log)

@@ -1,0 +1,129 @@
+package exporter
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/common/expfmt"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/bus"
+	"laggard/topics"
+)
+
+const cluster = topics.Cluster("prod")
+
+var noon = time.Date(2026, 3, 14, 12, 0, 0, 0, time.UTC)
+
+type rig struct {
+	*testing.T
+	*exporter
+}
+
+// newRig has read both topics, and found them empty.
+func newRig(t *testing.T) rig {
+	t.Helper()
+	r := rig{t, newExporter(cluster, slog.New(slog.DiscardHandler))}
+	r.read(cluster.Verdicts())
+	r.read(cluster.Incidents())
+	return r
+}
+
+func (r rig) read(topic string, records ...topics.Record) {
+	f := bus.Fetch{Topic: topic, Partitions: 1, Through: time.Now(), Messages: []bus.Received{{Value: []byte("no record")}}}
+	for _, record := range records {
+		value, err := record.Encode()
+		require.NoError(r, err)
+		f.Messages = append(f.Messages, bus.Received{Value: value})
+	}
+	r.take(f)
+}
+
+func (r rig) series(names ...string) (lines []string) {
+	text, err := testutil.CollectAndFormat(r.exporter, expfmt.TypeTextPlain, names...)
+	require.NoError(r, err)
+	for line := range strings.Lines(string(text)) {
+		if !strings.HasPrefix(line, "#") {
+			lines = append(lines, strings.TrimSpace(strings.TrimPrefix(line, "laggard_")))
+		}
+	}
+	return lines
+}
+
+func verdict(host string, after time.Duration, state topics.State, slowdown float64) topics.Verdict {
+	return topics.Verdict{Time: noon.Add(after), Cluster: cluster, Host: host, Method: topics.Default, State: state, Slowdown: slowdown}
+}
+
+func incident(host string, kind topics.State, change topics.Change, lost time.Duration) topics.Incident {
+	return topics.Incident{Time: noon, DetectedAt: noon, Cluster: cluster, Host: host, ID: "id", Revision: 1, Kind: kind, Change: change, Harm: topics.Harm{Lost: lost}}
+}
+
+func TestEachNodeHasItsLatestStateAndTheCostOfItsOpenIncidents(t *testing.T) {
+	r := newRig(t)
+	r.read(cluster.Verdicts(), verdict("a", 0, topics.Slow, 2), verdict("a", topics.Window, topics.Failing, 2.5), verdict("a", 0, topics.Slow, 2),
+		verdict("b", topics.Window, topics.Healthy, 1), verdict(`c"`, topics.Window, topics.Unknown, 0))
+	r.read(cluster.Incidents(), incident("a", topics.Slow, topics.Opened, time.Second), incident("a", topics.Slow, topics.Updated, time.Minute),
+		incident("a", topics.Failing, topics.Opened, 5*time.Second), incident("b", topics.Slow, topics.Opened, time.Hour), incident("b", topics.Slow, topics.Resolved, time.Hour))
+	assert.Equal(t, []string{
+		`node_lost_task_seconds{host="a"} 65`, `node_lost_task_seconds{host="b"} 0`, `node_lost_task_seconds{host="c\""} 0`,
+		`node_slowdown_ratio{host="a"} 2.5`, `node_slowdown_ratio{host="b"} 1`,
+		`node_state{host="a",state="failing"} 1`, `node_state{host="b",state="healthy"} 1`, `node_state{host="c\"",state="unknown"} 1`,
+		`open_incidents{severity="critical"} 1`, `open_incidents{severity="warning"} 1`,
+	}, r.series("laggard_node_state", "laggard_node_slowdown_ratio", "laggard_node_lost_task_seconds", "laggard_open_incidents"))
+	problems, err := testutil.CollectAndLint(r.exporter)
+	require.NoError(t, err)
+	assert.Empty(t, problems)
+}
+
+func TestALargeClusterListsOnlyNodesThatAreNotHealthy(t *testing.T) {
+	r := newRig(t)
+	records := []topics.Record{verdict("slow", 0, topics.Slow, 2), verdict("idle", 0, topics.Unknown, 0)}
+	for n := range 9998 {
+		records = append(records, verdict(fmt.Sprint("dn", n), 0, topics.Healthy, 1))
+	}
+	r.read(cluster.Verdicts(), records...)
+	assert.Equal(t, []string{`node_state{host="idle",state="unknown"} 1`, `node_state{host="slow",state="slow"} 1`}, r.series("laggard_node_state"))
+	assert.Contains(t, r.series("laggard_nodes"), `nodes{state="healthy"} 9998`)
+	assert.Equal(t, 13, testutil.CollectAndCount(r.exporter))
+}
+
+func TestANodeGoesWhenTheDetectorForgetsItAndNotAfterAnIdleSpell(t *testing.T) {
+	r := newRig(t)
+	r.read(cluster.Verdicts(), verdict("a", 0, topics.Healthy, 1), verdict("b", 0, topics.Healthy, 1), verdict("a", time.Hour, topics.Healthy, 1))
+	assert.Len(t, r.series("laggard_node_state"), 2, "b's verdict may be on its way")
+	r.read(cluster.Verdicts(), verdict("a", time.Hour+topics.Window, topics.Healthy, 1))
+	assert.Equal(t, []string{`node_state{host="a",state="healthy"} 1`}, r.series("laggard_node_state"))
+}
+
+func TestNothingIsPublishedUnlessBothTopicsAreReadToTheirEnd(t *testing.T) {
+	r := rig{t, newExporter(cluster, slog.New(slog.DiscardHandler))}
+	r.read(cluster.Verdicts(), verdict("a", 0, topics.Slow, 2))
+	assert.Zero(t, testutil.CollectAndCount(r.exporter), "no incident is read yet")
+	r.take(bus.Fetch{Topic: cluster.Incidents(), Partitions: 2, Through: time.Now()})
+	assert.Zero(t, testutil.CollectAndCount(r.exporter), "one partition has not answered")
+	r.take(bus.Fetch{Topic: cluster.Incidents(), Partitions: 2, Partition: 1, Through: time.Now()})
+	assert.Len(t, r.series("laggard_node_state"), 1)
+	r.take(bus.Fetch{Topic: cluster.Verdicts(), Partitions: 1, Through: time.Now().Add(-time.Minute)})
+	assert.Zero(t, testutil.CollectAndCount(r.exporter), "cut off from Kafka")
+}
+
+func BenchmarkAWindowAndAScrapeOfTenThousandNodes(b *testing.B) {
+	e, f := newExporter(cluster, slog.New(slog.DiscardHandler)), bus.Fetch{Topic: cluster.Verdicts(), Partitions: 1, Through: time.Now().Add(time.Hour)}
+	for n := range 10_000 {
+		v := verdict(fmt.Sprint("dn", n, ".example.org"), 0, topics.Healthy, 1.02)
+		v.Count, v.Expected, v.Score, v.Threshold, v.Peers = 11.8, 12.1, 0.3, 4.1, 20
+		value, err := v.Encode()
+		require.NoError(b, err)
+		f.Messages = append(f.Messages, bus.Received{Value: value})
+	}
+	e.take(bus.Fetch{Topic: cluster.Incidents(), Partitions: 1, Through: f.Through})
+	for b.Loop() {
+		e.take(f)
+		require.Equal(b, 8, testutil.CollectAndCount(e))
+	}
+}
