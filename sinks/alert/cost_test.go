@@ -14,9 +14,9 @@ import (
 )
 
 // costing gives each record its cost in task-minutes, of which ten hours are critical.
-func costing(records []topics.Incident, minutes ...time.Duration) []topics.Incident {
+func costing(records []topics.Incident, minutes ...int) []topics.Incident {
 	for n := range records {
-		lost := minutes[n] * time.Minute
+		lost := time.Duration(minutes[n]) * time.Minute
 		records[n].Harm = topics.Harm{Lost: lost, JobCount: 1, Jobs: []topics.JobHarm{{Job: topics.Application{ID: "job_1"}, Lost: lost}}}
 		records[n].Costly = lost >= 10*time.Hour
 	}
@@ -43,7 +43,7 @@ func TestAnAlertSaysWhoLostHowMuch(t *testing.T) {
 
 func TestAWarningWaitsForItsDurationAndItsCost(t *testing.T) {
 	t.Parallel()
-	slow := func(minutes ...time.Duration) []topics.Incident {
+	slow := func(minutes ...int) []topics.Incident {
 		return costing(life("w1", noon, topics.Updated)[:len(minutes)], minutes...)
 	}
 	free := func(kind topics.State, method topics.Method) []arrival {
@@ -80,7 +80,7 @@ func TestAWarningWaitsForItsDurationAndItsCost(t *testing.T) {
 
 func TestACriticalAlertTakesTheWarningsPlaceInAlertmanager(t *testing.T) {
 	t.Parallel()
-	entryOf := func(minutes time.Duration, p phase) entry {
+	entryOf := func(minutes int, p phase) entry {
 		return entry{alert{incident: costing(life("w1", noon), minutes)[0]}.notice(cluster), p, minute(-1)}
 	}
 	warning, critical := active{entryOf(1, fire).Labels, minute(-9)}, active{entryOf(600, fire).Labels, minute(-4)}

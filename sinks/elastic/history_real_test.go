@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/stretchr/testify/assert"
@@ -35,8 +34,9 @@ func (r realRig) incident(id, host string, from, to int) document {
 	return document{index: incidents.name(r.cluster), id: id, version: 1, record: i}
 }
 
-func (r realRig) history(host string, since, until int) (h History, ids []string) {
-	h, err := ReadHistory(r.Context(), r.cfg, Scope{r.cluster, at(since).Add(time.Nanosecond), at(until), host})
+// history is of the seconds from 100 to 200.
+func (r realRig) history(host string) (h History, ids []string) {
+	h, err := ReadHistory(r.Context(), r.cfg, Scope{r.cluster, at(100), at(200), host})
 	require.NoError(r, err)
 	for _, i := range h.Incidents {
 		ids = append(ids, i.ID)
@@ -46,7 +46,7 @@ func (r realRig) history(host string, since, until int) (h History, ids []string
 
 func TestRealServersGiveTheHistoryOfASpanOrAHost(t *testing.T) {
 	onBothServers(t, func(r realRig) {
-		h, _ := r.history("", 100, 200)
+		h, _ := r.history("")
 		assert.Zero(r, h, "there is no index yet")
 
 		sound := r.verdict("sound", 120)
@@ -60,7 +60,7 @@ func TestRealServersGiveTheHistoryOfASpanOrAHost(t *testing.T) {
 			"": {"into", "out of", "long open", "inside"}, "dn1": {"into"}, "dn1.example.org": {"into"}, "dn2.example.org": {"long open"},
 			`"dn*`: {"inside"}, "sound": nil, "dn1.example.com": nil,
 		} {
-			h, ids := r.history(host, 100, 200)
+			h, ids := r.history(host)
 			assert.ElementsMatch(r, want, ids, host)
 			assert.Equal(r, host != "dn1.example.com", h.Judged, host)
 		}
@@ -71,7 +71,7 @@ func TestRealServersGiveTheHistoryOfASpanOrAHost(t *testing.T) {
 		gone := httptest.NewServer(nil)
 		gone.Close()
 		r.cfg.Addresses = []string{gone.URL, r.cfg.Addresses[0], gone.URL}
-		h, ids := r.history("", 100, 200)
+		h, ids := r.history("")
 		assert.Len(r, ids, 4)
 		require.Len(r, h.Unreadable, 1)
 		assert.ErrorContains(r, h.Unreadable[0], "document x: ")
@@ -88,7 +88,7 @@ func TestRealServersGiveMoreIncidentsThanOneSearchMay(t *testing.T) {
 			docs = append(docs, r.incident(want[n], "w1", 110, 120))
 		}
 		r.keep(docs...)
-		_, ids := r.history("", 100, 200)
+		_, ids := r.history("")
 		assert.Equal(r, want, ids)
 	})
 }

@@ -60,6 +60,6 @@ func (r *Report) exhibits(worst []topics.Exhibit) table {
 		words("Began", "", func(e topics.Exhibit) cell { return r.moment(e.Start) }),
 		figure("Took", "", func(e topics.Exhibit) cell { return tenths(e.Took) }),
 		figure("A sound peer", "", func(e topics.Exhibit) cell { return tenths(e.Usual) }),
-		words("Outcome", "", func(e topics.Exhibit) cell { return text(string(cmp.Or(e.Outcome, "still running"))) }),
+		words("Outcome", "", func(e topics.Exhibit) cell { return text(string(cmp.Or(e.Outcome, "unfinished"))) }),
 	})
 }

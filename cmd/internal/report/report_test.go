@@ -35,8 +35,8 @@ func spell(host string, from, to int, jobs ...topics.JobHarm) topics.Incident {
 	return i
 }
 
-func hurt(id, user string, minutes time.Duration) topics.JobHarm {
-	return topics.JobHarm{Job: topics.Application{ID: id, Name: user + "_job", User: user}, Lost: minutes * time.Minute}
+func hurt(id, user string, minutes int) topics.JobHarm {
+	return topics.JobHarm{Job: topics.Application{ID: id, Name: user + "_job", User: user}, Lost: time.Duration(minutes) * time.Minute}
 }
 
 func stillOpen(i topics.Incident) topics.Incident {
@@ -183,7 +183,7 @@ func TestNamesStayText(t *testing.T) {
 		return reportOn(name, 0, 168, i)
 	}
 	for name, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@sum": "'@sum", " =1": "' =1", "＝1": "'＝1", "\t=1": `\t=1`, "a\r\n=1": `a\r\n=1`,
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@sum": "'@sum", "  =1": "'  =1", "＝1": "'＝1", "\t=1": `\t=1`, "a\r\n=1": `a\r\n=1`,
 		"a;=1": "a;'=1", `a;"=1`: `a;'"=1`, `a,"b"`: `a,"b"`, "dn-1": "dn-1",
 	} {
 		for _, table := range Tables() {
