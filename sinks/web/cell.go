@@ -69,21 +69,22 @@ var gravest = []topics.State{topics.Lost, topics.Failing, topics.Slow, topics.Un
 
 // verdictCell is a node's worst verdict in one column.
 type verdictCell struct {
-	slot                              uint32
 	grade                             grade
+	working                           bool // at any time in it
 	count, expected, score, threshold half
 }
 
-func verdictCellOf(v *topics.Verdict, slot uint32) verdictCell {
-	return verdictCell{slot, gradeOf(v), halve(v.Count), halve(v.Expected), halve(v.Score), halve(v.Threshold)}
+func verdictCellOf(v *topics.Verdict, working bool) verdictCell {
+	return verdictCell{gradeOf(v), working, halve(v.Count), halve(v.Expected), halve(v.Score), halve(v.Threshold)}
 }
 
 // add takes cells in any order, and any number of times.
 func (c *verdictCell) add(o verdictCell) {
-	worse := o.grade > c.grade || (o.grade == c.grade && o.score.float() > c.score.float())
-	if o.slot > c.slot || (o.slot == c.slot && worse) {
+	working := c.working || o.working
+	if o.grade > c.grade || (o.grade == c.grade && o.score.float() > c.score.float()) {
 		*c = o
 	}
+	c.working = working
 }
 
 // resources are the shares that are charted against the peers'.
@@ -128,13 +129,12 @@ func (s share) float() float64 {
 
 // sampleCell is the mean of a node's samples in one column.
 type sampleCell struct {
-	slot    uint32
 	samples uint16
 	shares  [len(resources)]share
 }
 
-func sampleCellOf(s *topics.Sample, slot uint32) sampleCell {
-	c := sampleCell{slot: slot, samples: 1}
+func sampleCellOf(s *topics.Sample) sampleCell {
+	c := sampleCell{samples: 1}
 	for r := range resources {
 		c.shares[r] = shareOf(resources[r].of(s))
 	}
@@ -142,10 +142,6 @@ func sampleCellOf(s *topics.Sample, slot uint32) sampleCell {
 }
 
 func (c *sampleCell) add(o sampleCell) {
-	if o.slot != c.slot {
-		*c = o
-		return
-	}
 	ours, theirs := int(c.samples), int(o.samples)
 	for r, s := range o.shares {
 		if c.shares[r] == 0 {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -10,10 +9,8 @@ import (
 // chartedPeers is how many peers stand for a larger group.
 const chartedPeers = 100
 
-// charts is the answer of /api/v1/node.
+// charts is a node's figures in each column.
 type charts struct {
-	Node row `json:"node"`
-	axis
 	ChartedPeers int                   `json:"charted_peers"`
 	Count        series                `json:"count"`
 	Expected     series                `json:"expected"`
@@ -22,12 +19,24 @@ type charts struct {
 	Resources    map[string]comparison `json:"resources"` // those that the node reports
 }
 
-// comparison sets a node against its peers' median, and their 10th and 90th percentile.
+// comparison sets a node against its peers.
 type comparison struct {
-	Node   series `json:"node"`
-	Low    series `json:"low"`
-	Median series `json:"median"`
-	High   series `json:"high"`
+	Node series `json:"node"`
+	band
+}
+
+// band is the peers' median, and their 10th and 90th percentile.
+type band struct {
+	Low    series `json:"low,omitzero"`
+	Median series `json:"median,omitzero"`
+	High   series `json:"high,omitzero"`
+}
+
+// bands are those of one set of peers.
+type bands struct {
+	Peers     int             `json:"charted_peers"`
+	Score     band            `json:"score"`
+	Resources map[string]band `json:"resources"`
 }
 
 // series has a figure for each column, or NaN, which is written as null.
@@ -48,79 +57,76 @@ func (s series) MarshalJSON() ([]byte, error) {
 	return append(text, ']'), nil
 }
 
+func (s series) known() bool {
+	return slices.ContainsFunc(s, func(v float64) bool { return !math.IsNaN(v) })
+}
+
 // reading is one figure of a node in one column.
 type reading func(n *node, slot uint32) float64
 
-// evidence reads a verdict's figure. One that compared nothing has none.
+// evidence reads a verdict's figure. One that compared nothing has none, nor has one that repeats an idle node's last.
 func evidence(figure func(verdictCell) half) reading {
 	return func(n *node, slot uint32) float64 {
-		if c := n.verdictAt(slot); c.threshold != 0 || c.expected != 0 {
+		if c := n.verdicts.at(slot); c.working && (c.threshold != 0 || c.expected != 0) {
 			return figure(c).float()
 		}
 		return math.NaN()
 	}
 }
 
-func (s *Store) charts(host string) (charts, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	n := s.nodes[host]
-	if n == nil || n.last.Time.IsZero() {
-		return charts{}, false
-	}
-	peers := s.peers(n)
-	c := charts{
-		Node: s.row(n), axis: s.axis(), ChartedPeers: len(peers), Resources: map[string]comparison{},
-		Count:     s.series(n, evidence(func(c verdictCell) half { return c.count })),
-		Expected:  s.series(n, evidence(func(c verdictCell) half { return c.expected })),
-		Threshold: s.series(n, evidence(func(c verdictCell) half { return c.threshold })),
-		Score:     s.compare(n, peers, evidence(func(c verdictCell) half { return c.score })),
-	}
+var score = evidence(func(c verdictCell) half { return c.score })
+
+func (s *Store) resource(r int) reading {
 	reach := uint32(slowestScrape / s.step)
-	for r := range resources {
-		against := s.compare(n, peers, func(n *node, slot uint32) float64 { return n.sampleOver(slot, reach).shares[r].float() })
-		if slices.ContainsFunc(against.Node, func(v float64) bool { return !math.IsNaN(v) }) {
-			c.Resources[resources[r].name] = against
-		}
-	}
-	return c, true
+	return func(n *node, slot uint32) float64 { return n.sampleOver(slot, reach).shares[r].float() }
 }
 
-// peers returns the nodes that it may be judged against, or an even choice of them.
-func (s *Store) peers(n *node) []*node {
-	var all []*node
-	for _, peer := range s.nodes {
-		if peer != n && !peer.last.Time.IsZero() && (n.last.Fallback || peer.last.Group == n.last.Group) {
-			all = append(all, peer)
+func (s *Store) charts(n *node, slots []uint32, peers bands) charts {
+	c := charts{
+		ChartedPeers: peers.Peers, Resources: map[string]comparison{},
+		Count:     evidence(func(c verdictCell) half { return c.count }).of(n, slots),
+		Expected:  evidence(func(c verdictCell) half { return c.expected }).of(n, slots),
+		Threshold: evidence(func(c verdictCell) half { return c.threshold }).of(n, slots),
+		Score:     comparison{score.of(n, slots), peers.Score},
+	}
+	for r, resource := range resources {
+		if own := s.resource(r).of(n, slots); own.known() {
+			c.Resources[resource.name] = comparison{own, peers.Resources[resource.name]}
 		}
 	}
-	slices.SortFunc(all, func(a, b *node) int { return cmp.Compare(a.last.Host, b.last.Host) })
-	chosen := make([]*node, min(len(all), chartedPeers))
-	for i := range chosen {
-		chosen[i] = all[i*len(all)/len(chosen)]
-	}
-	return chosen
+	return c
 }
 
-func (s *Store) series(n *node, read reading) (values series) {
-	for slot, end := s.span(); slot < end; slot++ {
-		values = append(values, read(n, slot))
+// group returns the nodes that one may be judged against, and itself.
+func (s *Store) group(n *node) []*node {
+	return slices.DeleteFunc(slices.Clone(s.byName()), func(peer *node) bool { return !n.last.Fallback && peer.last.Group != n.last.Group })
+}
+
+// bands goes by an even choice of a group, less one node that may be nil.
+func (s *Store) bands(group []*node, except *node, slots []uint32) bands {
+	all := slices.DeleteFunc(group, func(n *node) bool { return n == except })
+	peers := make([]*node, min(len(all), chartedPeers))
+	for i := range peers {
+		peers[i] = all[i*len(all)/len(peers)]
+	}
+	b := bands{len(peers), score.across(peers, slots), map[string]band{}}
+	for r, resource := range resources {
+		b.Resources[resource.name] = s.resource(r).across(peers, slots)
+	}
+	return b
+}
+
+func (read reading) of(n *node, slots []uint32) series {
+	values := make(series, len(slots))
+	for i, slot := range slots {
+		values[i] = read(n, slot)
 	}
 	return values
 }
 
-func (s *Store) compare(n *node, peers []*node, read reading) comparison {
-	c := comparison{Node: s.series(n, read)}
+func (read reading) across(peers []*node, slots []uint32) (b band) {
 	values := make([]float64, 0, len(peers))
-	quantile := func(p float64) float64 {
-		if len(values) == 0 {
-			return math.NaN()
-		}
-		// Between two ranks, so that the median of four peers is not the second of them.
-		rank, part := math.Modf(p * float64(len(values)-1))
-		return values[int(rank)]*(1-part) + values[min(int(rank)+1, len(values)-1)]*part
-	}
-	for slot, end := s.span(); slot < end; slot++ {
+	for _, slot := range slots {
 		values = values[:0]
 		for _, peer := range peers {
 			if v := read(peer, slot); !math.IsNaN(v) {
@@ -128,7 +134,16 @@ func (s *Store) compare(n *node, peers []*node, read reading) comparison {
 			}
 		}
 		slices.Sort(values)
-		c.Low, c.Median, c.High = append(c.Low, quantile(0.1)), append(c.Median, quantile(0.5)), append(c.High, quantile(0.9))
+		b.Low, b.Median, b.High = append(b.Low, quantile(values, 0.1)), append(b.Median, quantile(values, 0.5)), append(b.High, quantile(values, 0.9))
 	}
-	return c
+	return b
+}
+
+// quantile is between two ranks, so that the median of four peers is not the second of them.
+func quantile(sorted []float64, p float64) float64 {
+	if len(sorted) == 0 {
+		return math.NaN()
+	}
+	rank, part := math.Modf(p * float64(len(sorted)-1))
+	return sorted[int(rank)]*(1-part) + sorted[min(int(rank)+1, len(sorted)-1)]*part
 }

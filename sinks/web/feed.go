@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"laggard/internal/bus"
-	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -16,13 +15,14 @@ import (
 // cluster, and reach back past a long idle spell on a small one.
 const (
 	verdictsBack = 1_200_000
+	tasksBack    = 1_200_000
 	samplesBack  = 600_000
 )
 
 // feed fills a store from the public topics.
 type feed struct {
 	store *Store
-	names naming.Source
+	hosts Inventory
 	log   *slog.Logger
 	// loaded is closed once the verdicts and incidents from before the start are read.
 	loaded chan struct{}
@@ -36,24 +36,30 @@ type feed struct {
 // progress has an item for each of a topic's partitions.
 type progress struct{ read, answered []time.Time }
 
-func newFeed(store *Store, log *slog.Logger) *feed {
+func newFeed(store *Store, hosts Inventory, log *slog.Logger) *feed {
 	now := time.Now()
-	return &feed{store: store, names: naming.None, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
+	return &feed{store: store, hosts: hosts, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
 }
 
 func (f *feed) run(ctx context.Context, b *bus.Bus) {
 	cluster := f.store.cluster
+	f.awaitTopics(ctx, b)
 	var tails sync.WaitGroup
 	defer tails.Wait()
 	tails.Go(func() { b.Tail(ctx, cluster.Verdicts(), verdictsBack, f.verdicts) })
 	tails.Go(func() { b.Tail(ctx, cluster.Incidents(), bus.Everything, f.incidents) })
-	// The verdicts decide which samples are wanted.
+	tails.Go(func() { f.watchDiagnosis(ctx, b) })
+	// The verdicts decide which samples are wanted, and how each host is spelled.
 	select {
 	case <-f.loaded:
 	case <-time.After(time.Minute):
 	case <-ctx.Done():
 	}
-	b.Tail(ctx, cluster.Samples(), samplesBack, f.samples)
+	tails.Go(func() { b.Tail(ctx, cluster.Tasks(), tasksBack, f.tasks) })
+	tails.Go(func() { b.Tail(ctx, cluster.Samples(), samplesBack, f.samples) })
+	for f.store.markAway(f.hosts.Away); wait(ctx, watchEvery); {
+		f.store.markAway(f.hosts.Away)
+	}
 }
 
 func (f *feed) verdicts(fetch bus.Fetch) {
@@ -81,8 +87,22 @@ func (f *feed) incidents(fetch bus.Fetch) {
 	f.advance(fetch)
 }
 
+func (f *feed) tasks(fetch bus.Fetch) {
+	names, now := f.hosts.Names(), time.Now()
+	for _, m := range fetch.Messages {
+		if _, action, _ := topics.Peek(m.Value); action != "" && !drawn(action) {
+			continue
+		}
+		// The intake sends an event that is unreadable, or from the future, to the dead letters.
+		if e, err := topics.DecodeTaskEvent(m.Value); err == nil && topics.CheckStamp(e.Time, m.Time, now) == nil {
+			names.Rename(&e)
+			f.store.Task(e)
+		}
+	}
+}
+
 func (f *feed) samples(fetch bus.Fetch) {
-	names := f.names()
+	names := f.hosts.Names()
 	for _, m := range fetch.Messages {
 		if at, _, ok := topics.Peek(m.Value); ok && !f.store.wants(names.Name(string(m.Key)), at) {
 			continue
@@ -138,11 +158,4 @@ func lastArrival(fetch bus.Fetch) time.Time {
 		return time.Time{}
 	}
 	return fetch.Messages[len(fetch.Messages)-1].Time
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -14,28 +14,36 @@ const (
 
 // Freshness says how far an answer can be taken for the present.
 type Freshness struct {
-	// Data is live, loading, cut_off, waiting, idle, behind or recorded.
+	// Data is live, loading, cut_off, waiting, undiagnosed, idle, behind or recorded.
 	Data string `json:"data"`
 	// Notice is a sentence on why the data is not live.
 	Notice string `json:"notice"`
 }
 
-// pulse is when things were last heard of. All but judged are wall-clock times.
+// pulse is when things were last heard of. All times but judged are the wall clock's.
 type pulse struct {
 	started         time.Time
 	read            time.Time // verdicts and incidents have been read up to it
 	answered        time.Time // the last fetch of the partition that was heard from least recently
 	verdict, sample time.Time // their last arrival in Kafka
 	judged          time.Time // the event time of the newest verdict
+
+	unreached   bool          // Kafka has refused every try since the start
+	undiagnosed time.Duration // how long diagnosis has stood still, once that is too long
 }
 
 func (p pulse) freshness(now time.Time) Freshness {
 	sampled := now.Sub(p.sample) < idleAfter
 	switch {
+	case p.unreached:
+		return Freshness{"cut_off", "Kafka has not answered since Laggard started, so nothing is known of any node. Laggard keeps trying, and its log says why it fails."}
 	case now.Sub(p.answered) > cutOffAfter:
 		return Freshness{"cut_off", fmt.Sprintf("Kafka has not answered for %s, so these states may be out of date.", spell(now.Sub(p.answered)))}
 	case p.read.Before(p.started) || now.Sub(p.read) > cutOffAfter:
 		return Freshness{"loading", "Still reading earlier records from Kafka, so these states are not yet current."}
+	case p.undiagnosed > 0:
+		return Freshness{"undiagnosed", fmt.Sprintf("Diagnosis has made no progress for %s, so no incident opens or ends, and nobody is paged. "+
+			"Is `laggard serve` running with the role diagnosis?", spell(p.undiagnosed))}
 	case p.judged.IsZero() && sampled:
 		return Freshness{"waiting", "No verdict yet. Host samples are arriving, and nodes appear once a job runs tasks on them."}
 	case p.judged.IsZero():

@@ -3,22 +3,9 @@ package web
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"laggard/topics"
 )
-
-// axis places the columns in event time.
-type axis struct {
-	From        time.Time `json:"from"`
-	StepSeconds float64   `json:"step_seconds"`
-	Columns     int       `json:"columns"`
-}
-
-func (s *Store) axis() axis {
-	first, end := s.span()
-	return axis{time.UnixMilli(int64(first) * s.step.Milliseconds()).UTC(), s.step.Seconds(), int(end - first)}
-}
 
 // heatMap is the answer of /api/v1/heatmap.
 type heatMap struct {
@@ -34,22 +21,39 @@ type heatMap struct {
 
 type row struct {
 	Node
-	// Marks has one character for each column.
+	// Marks and Work have one character for each column.
 	Marks string `json:"marks"`
+	Work  string `json:"work"`
 }
 
-func (s *Store) row(n *node) row {
-	first, end := s.span()
-	text := make([]byte, 0, end-first)
-	for slot := first; slot < end; slot++ {
-		text = append(text, marks[n.verdictAt(slot).grade])
+func (s *Store) row(n *node, slots []uint32) row {
+	grades, work := make([]byte, len(slots)), make([]byte, len(slots))
+	for i, slot := range slots {
+		c := n.verdicts.at(slot)
+		if grades[i], work[i] = marks[c.grade], '-'; c.working {
+			work[i] = '+'
+		}
 	}
-	return row{s.describe(n), string(text)}
+	return row{s.describe(n), string(grades), string(work)}
+}
+
+// faulty counts the nodes that were, in each column.
+func (s *Store) faulty(slots []uint32) []int {
+	counts := make([]int, len(slots))
+	for _, n := range s.byName() {
+		for i := range n.verdicts {
+			if e := &n.verdicts[i]; e.cell.grade.faulty() {
+				column, _ := slices.BinarySearch(slots, e.slot)
+				counts[column]++
+			}
+		}
+	}
+	return counts
 }
 
 // selection chooses a part of the heat map.
 type selection struct {
-	match         string // part of a host's name
+	match         string // part of a host's name, or another spelling of it
 	offset, limit int    // of the rows
 	incidents     int    // how many, at most
 }
@@ -57,15 +61,19 @@ type selection struct {
 func (s *Store) heatMap(want selection, fresh Freshness) heatMap {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.rank()
-	h := heatMap{Summary: s.summary(r, fresh), axis: s.axis(), Faulty: r.faulty, Nodes: []row{}}
-	match := strings.ToLower(strings.TrimSpace(want.match))
-	nodes := slices.DeleteFunc(r.nodes, func(n *node) bool { return !strings.Contains(n.last.Host, match) })
+	nodes, slots := s.rank(), s.shown()
+	h := heatMap{Summary: s.summary(fresh), axis: s.axis(slots), Faulty: s.faulty(slots), Nodes: []row{}}
+	matches := func(string) bool { return true }
+	if name := topics.HostName(want.match); name != "" {
+		meant := s.meantBy(name)
+		matches = func(host string) bool { return strings.Contains(host, name) || slices.Contains(meant, host) }
+	}
+	nodes = slices.DeleteFunc(nodes, func(n *node) bool { return !matches(n.host) })
 	h.MatchedNodes, nodes = len(nodes), nodes[min(want.offset, len(nodes)):]
 	for _, n := range nodes[:min(want.limit, len(nodes))] {
-		h.Nodes = append(h.Nodes, s.row(n))
+		h.Nodes = append(h.Nodes, s.row(n, slots))
 	}
-	incidents := s.incidents.list(func(i *topics.Incident) bool { return strings.Contains(i.Host, match) })
-	h.MatchedIncidents, h.Incidents = len(incidents), incidentsOf(incidents[:min(want.incidents, len(incidents))])
+	incidents := s.incidents.list(func(i *topics.Incident) bool { return matches(i.Host) })
+	h.MatchedIncidents, h.Incidents = len(incidents), s.tell(incidents[:min(want.incidents, len(incidents))])
 	return h
 }

@@ -9,13 +9,14 @@ import (
 	"laggard/topics"
 )
 
-// keptPerHost is how many incidents a host may have before the oldest ended one is dropped.
+// keptPerHost is how many incidents a live host may have before the oldest ended one is dropped.
 const keptPerHost = 50
 
 // incidents holds the current record of each, by host and then oldest first.
 type incidents map[string][]topics.Incident
 
-func (all incidents) add(i topics.Incident) {
+// add returns the incident as it now stands.
+func (all incidents) add(i topics.Incident) topics.Incident {
 	list := all[i.Host]
 	at, known := slices.BinarySearchFunc(list, i, func(a, b topics.Incident) int {
 		return cmp.Or(a.DetectedAt.Compare(b.DetectedAt), cmp.Compare(a.ID, b.ID))
@@ -32,10 +33,15 @@ func (all incidents) add(i topics.Incident) {
 			list[j].Change, list[j].ResolvedAt = topics.Withdrawn, list[j+1+next].DetectedAt
 		}
 	}
-	if first := slices.IndexFunc(list, func(i topics.Incident) bool { return i.Change.Ends() }); len(list) > keptPerHost && first >= 0 {
-		list = slices.Delete(list, first, first+1)
-	}
 	all[i.Host] = list
+	return list[at]
+}
+
+func (all incidents) trim(host string) {
+	list := all[host]
+	if first := slices.IndexFunc(list, func(i topics.Incident) bool { return i.Change.Ends() }); len(list) > keptPerHost && first >= 0 {
+		all[host] = slices.Delete(list, first, first+1)
+	}
 }
 
 // forget drops the hosts whose incidents had all ended before a time.
@@ -70,6 +76,9 @@ type Incident struct {
 	Summary string `json:"summary"`
 	// Applications lists, for people, those that last ran tasks on the node.
 	Applications string `json:"applications,omitempty"`
+	Cost         *Cost  `json:"cost,omitempty"`
+	// IdleSeconds is for how much of it the node is known to have had no work.
+	IdleSeconds float64 `json:"idle_seconds,omitempty"`
 }
 
 // IncidentOf returns an incident's record as the API gives it.
@@ -78,7 +87,7 @@ func IncidentOf(i topics.Incident) Incident {
 		ID: i.ID, Host: i.Host, Kind: i.Kind, DetectedAt: i.DetectedAt.UTC(),
 		Slowdown: rounded(i.Slowdown), Relapses: i.Relapses, Cause: i.Cause, Reason: i.Reason, Advice: i.Advice,
 	}}
-	if i.Change.Ends() {
+	if out.Cost = costOf(&i.Harm); i.Change.Ends() {
 		out.Outcome, out.ResolvedAt = i.Change, new(i.ResolvedAt.UTC())
 	}
 	return out
@@ -100,10 +109,19 @@ func (all incidents) list(pass func(*topics.Incident) bool) []*topics.Incident {
 	return chosen
 }
 
-func incidentsOf(chosen []*topics.Incident) []Incident {
+// of returns a host's incidents, in the same order.
+func (all incidents) of(host string) []*topics.Incident {
+	return incidents{host: all[host]}.list(func(*topics.Incident) bool { return true })
+}
+
+// tell returns incidents as the API gives them.
+func (s *Store) tell(chosen []*topics.Incident) []Incident {
 	out := make([]Incident, len(chosen))
 	for j, i := range chosen {
 		out[j] = IncidentOf(*i)
+		if n := s.nodes[i.Host]; n != nil && n.judged() && i.Kind != topics.Lost {
+			out[j].IdleSeconds = n.idleIn(period{i.DetectedAt, cmp.Or(i.ResolvedAt, s.newest)}, s.oldest).Seconds()
+		}
 	}
 	return out
 }

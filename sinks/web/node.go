@@ -7,68 +7,99 @@ import (
 )
 
 const (
-	// columns is the width of the heat map, and of the charts.
-	columns = 180
-	// lead is for how many columns samples may run ahead of the verdicts.
-	lead = 12
 	// slowestScrape is the longest time between two samples that is no gap.
 	slowestScrape = 75 * time.Second
+	// leastBusy is what a verdict's Busy falls to within two minutes of a node's last attempt.
+	leastBusy = 0.05
+	// shortestLull is longer than the usual wait between two jobs.
+	shortestLull = 5 * time.Minute
+	keptLulls    = 1000
 )
 
-// node keeps its history in two rings. A slot counts steps since 1970, and each
-// cell knows its own, so that nothing has to be cleared as time moves on.
+// node is one host's history.
 type node struct {
-	last     topics.Verdict // zero if only samples have come
-	sampled  time.Time      // the stamp of the last sample taken
-	verdicts [columns]verdictCell
-	samples  [columns + lead]sampleCell
+	host    string
+	last    topics.Verdict // zero if only samples or tasks have come
+	sampled time.Time      // the stamp of the last sample taken
+	worked  time.Time      // of the last verdict that found it at work
+	cleared bool           // it was healthy, and nothing has spoken against it since
+	lulls   []period       // in which it was faulty, and had no work
+
+	verdicts track[verdictCell]
+	samples  track[sampleCell]
+	attempts attempts
 }
 
-func (n *node) verdictPlace(slot uint32) *verdictCell { return &n.verdicts[slot%columns] }
-func (n *node) samplePlace(slot uint32) *sampleCell   { return &n.samples[slot%(columns+lead)] }
+type period struct{ from, to time.Time }
 
-func (n *node) verdictAt(slot uint32) verdictCell {
-	if c := n.verdictPlace(slot); c.slot == slot {
-		return *c
-	}
-	return verdictCell{}
+func (p period) overlap(o period) time.Duration {
+	return max(earlier(p.to, o.to).Sub(later(p.from, o.from)), 0)
 }
 
-func (n *node) sampleAt(slot uint32) sampleCell {
-	if c := n.samplePlace(slot); c.slot == slot {
-		return *c
+func (n *node) judged() bool { return !n.last.Time.IsZero() }
+
+// hear takes a verdict for a slot. Without work, a verdict only repeats the figures of the last.
+func (n *node) hear(v *topics.Verdict, slot uint32) {
+	newest := !v.Time.Before(n.last.Time)
+	news := newest && n.judged() && (v.Count != n.last.Count || v.Expected != n.last.Expected)
+	working := news || v.Busy >= leastBusy || (v.Method == topics.Paper && v.Expected > 0)
+	n.verdicts.place(slot).add(verdictCellOf(v, working))
+	if !newest {
+		return
 	}
-	return sampleCell{}
+	if working {
+		if n.last.State.Faulty() && !n.worked.IsZero() && v.Time.Sub(n.worked) > shortestLull {
+			n.lulls = append(n.lulls[max(len(n.lulls)+1-keptLulls, 0):], period{n.worked, v.Time})
+		}
+		n.worked = v.Time
+	}
+	n.last, n.cleared = *v, !v.Suspect && (v.State == topics.Healthy || (n.cleared && v.State == topics.Unknown))
+}
+
+// idleIn returns for how much of a fault it is known to have had no work. Its verdicts are known from since on.
+func (n *node) idleIn(fault period, since time.Time) (idle time.Duration) {
+	for _, lull := range n.lulls {
+		idle += lull.overlap(fault)
+	}
+	if rest := (period{later(n.worked, since), fault.to}).overlap(fault); rest > shortestLull {
+		idle += rest
+	}
+	return idle
 }
 
 // sampleOver also fills the columns between two samples that are up to reach
 // columns apart, since the later one is a mean over them.
 func (n *node) sampleOver(slot, reach uint32) sampleCell {
-	before, after := slot, slot
-	for n.sampleAt(before).samples == 0 && slot-before <= reach {
-		before--
+	i, ok := n.samples.find(slot)
+	if ok || (i > 0 && i < len(n.samples) && n.samples[i].slot-n.samples[i-1].slot <= reach) {
+		return n.samples[i].cell
 	}
-	for n.sampleAt(after).samples == 0 && after-before <= reach {
-		after++
-	}
-	if after-before > reach {
-		return sampleCell{}
-	}
-	return n.sampleAt(after)
+	return sampleCell{}
 }
 
-// coarsen merges the cells in pairs, for a step twice as long.
-func (n *node) coarsen() {
-	fine := *n
-	clear(n.verdicts[:])
-	clear(n.samples[:])
-	for _, c := range fine.verdicts {
-		c.slot /= 2
-		n.verdictPlace(c.slot).add(c)
+// makeRoom drops a sample that is not on show, if the track is full. Samples go
+// on while no job runs, and must not push out those beside the last verdicts.
+func (n *node) makeRoom(first, end uint32) {
+	if len(n.samples) < columns+lead {
+		return
 	}
-	for _, c := range fine.samples {
-		if c.slot /= 2; c.samples > 0 {
-			n.samplePlace(c.slot).add(c)
-		}
+	i := 0
+	if n.samples[0].slot >= first {
+		i, _ = n.samples.find(end)
 	}
+	n.samples = append(n.samples[:i], n.samples[i+1:]...)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
 }

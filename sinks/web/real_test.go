@@ -3,112 +3,255 @@
 package web
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"laggard/internal/bus"
+	"laggard/sinks/alert"
 	"laggard/topics"
 )
 
-// browser is a tab of headless Chromium, which can resolve no name.
-type browser struct {
-	t   *testing.T
-	tab context.Context
-}
-
-func newBrowser(t *testing.T) browser {
-	t.Helper()
-	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("install Debian's chromium")
-	}
-	require.NoError(t, err)
-	process, kill := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	t.Cleanup(kill)
-	tab, closeTab := chromedp.NewContext(process)
-	t.Cleanup(closeTab)
-	return browser{t, tab}
-}
-
-func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.tab, actions...))
-}
-
-func (b browser) run(script string) { b.do(chromedp.Evaluate[chromedp.Void](script)) }
-
-// shows waits for an element to show the text.
-func (b browser) shows(selector, want string) {
-	b.t.Helper()
-	require.EventuallyWithT(b.t, func(t *assert.CollectT) {
-		text, err := chromedp.Run(b.tab, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q).innerText`, selector)))
-		require.NoError(t, err)
-		assert.Contains(t, text, want)
-	}, patience, 50*time.Millisecond)
-}
+const cost = "It cost 41 task-hours in 2 jobs of 2 users, and held up nightly_etl by 18 minutes."
 
 func TestRealChromiumShowsThePageLiveAndAsAFile(t *testing.T) {
 	b, s := newBrowser(t), NewStore(cluster, time.Hour)
-	for n := 1; n <= 3; n++ {
-		for i := range 149 {
-			s.Verdict(verdict(fmt.Sprintf("w%03d", i), window(n), topics.Healthy, 1))
-		}
-		s.Verdict(verdict(markup, window(n), topics.Slow, 2.5))
-		s.Sample(sample(markup, window(n), 0.98))
+	for i := range 149 {
+		work(s, fmt.Sprintf("w%03d", i), noon, time.Minute, 1)
+	}
+	work(s, markup, noon, time.Minute, 3)
+	for n := 1; n <= 12; n++ {
+		s.Sample(sample(markup, window(n), 0.86+float64(n)/100))
 		s.Sample(sample("w000", window(n), 0.12))
 	}
-	doubted := verdict("w005", window(3), topics.Unknown, 1.4)
+	doubted := verdict("w005", window(12), topics.Unknown, 1.4)
 	doubted.Suspect, doubted.Why = true, "is behind on "+markup
 	s.Verdict(doubted)
-	relapsed := incident(markup, window(1))
-	relapsed.Relapses = 2
+	relapsed := costly(markup, noon)
+	relapsed.Relapses, relapsed.Slowdown = 2, 4.5
 	s.Incident(relapsed)
-	path := filepath.Join(t.TempDir(), "page.html")
-	file, err := os.Create(path)
-	require.NoError(t, err)
-	require.NoError(t, s.WriteHTML(file))
-	require.NoError(t, file.Close())
-	mux := http.NewServeMux()
-	route(mux, s, func() Freshness { return Freshness{Data: "live"} })
-	server := httptest.NewServer(mux)
-	defer server.Close()
+	server := asServer(t, s)
 
-	for _, address := range []string{"file://" + path, server.URL} {
-		b.do(chromedp.Navigate(address))
+	for _, page := range [][2]string{{asFile(t, s, About{}), "last"}, {server.URL, "now"}} {
+		b.open(page[0])
 		b.shows("h1", "1 of 150 nodes")
 		b.shows("#heatmap a", markup)
-		b.shows("#incidents", "Run top on "+markup)
+		b.shows("#node-name", "slow "+page[1]+" 3.0× worst 4.5×")
+		b.shows("#sentence", cost)
+		b.shows("#bill", "Run top on "+markup)
+		b.shows("#bill", "user hive · queue prod · job_1\n\n\t40 task-hours\t18 minutes")
+		b.shows("#bill", "attempt_7\t12:00:00\tover 30 s\t10 s")
 		b.shows("#incidents", "2 relapses")
-		b.shows("#node-panel", "98% (peers 12%)")
-		b.run(`document.querySelector("#next").click()`)
+		b.counts("#lanes .row:first-child .long", 2)
+		b.counts("#lanes .attempt:not(.long)", 4*6)
+
+		b.do(chromedp.KeyEvent(kb.Tab))
+		b.finds("document.activeElement.id", "match")
+		b.press("#lanes", kb.ArrowRight+kb.ArrowRight)
+		b.shows("#attempt", "12:00:30: 30 s (peers 10 s), succeeded. Stage map of nightly_etl.")
+		b.shows("#charts", "98% (peers 12%) at 14 Mar 12:01:00")
+		b.press("#moment", kb.ArrowLeft+kb.ArrowLeft)
+		b.shows("#charts", "96% (peers 12%) at 14 Mar 12:00:50")
+
+		b.click("#next")
 		b.shows("#range", "21–40 of 150")
-		b.do(chromedp.SendKeys(chromedp.CSS("#match"), "W077"))
-		b.shows("#heatmap a", "w077")
 		b.run(`location.hash = "w005"`)
-		b.shows("#node-panel h2", "w005 suspect")
-		b.shows("#node-panel", "w005 is behind on "+markup)
+		b.shows("#node-name", "w005 suspect")
+		b.shows("#sentence", "w005 is behind on "+markup)
 		b.shows("#states", "1 suspect")
-		foreign, err := chromedp.Run(b.tab, chromedp.Evaluate[int](`document.images.length + performance.getEntriesByType("resource").filter((r) => !r.name.includes("/api/v1/")).length`))
-		require.NoError(t, err)
-		assert.Zero(t, foreign)
+		b.press("#match", "W077")
+		b.shows("#heatmap a", "w077")
+		b.shows("#node-name", "w077")
+		b.press("#match", "x")
+		b.shows("#no-node", "a host called w077x.")
+		b.shows("#charts", "it is hidden")
+		b.finds(`document.images.length + performance.getEntriesByType("resource").filter((r) => !r.name.includes("/api/v1/")).length === 0`, "true")
 		require.ErrorContains(t, chromedp.Do(b.tab, chromedp.Evaluate[chromedp.Void](`document.body.innerHTML = "<b>"`)), "TrustedHTML")
 	}
 
-	s.Verdict(verdict("w001", window(4), topics.Lost, 0))
-	b.shows("h1", "2 of 150 nodes are lost or slow")
+	// Ten minutes on, two nodes are lost, one of them on purpose, and the slow one has had no work.
+	idle := verdict(markup, window(132), topics.Slow, 3)
+	idle.Busy = 0
+	for _, v := range []topics.Verdict{idle, verdict("w001", idle.Time, topics.Lost, 0), verdict("w002", idle.Time, topics.Lost, 0)} {
+		s.Verdict(v)
+	}
+	s.markAway(func(host string) string { return map[string]string{"w002": "is in YARN's exclude file"}[host] })
+	b.open(server.URL + "#w002")
+	b.shows("h1", "2 of 149 nodes are lost or slow")
+	b.shows("#node-name", "out of service")
+	b.shows("#sentence", "w002 is in YARN's exclude file.")
+	b.click("#incidents a")
+	b.shows("#sentence", "its last task was at 14 Mar 12:01:00, 10 min ago")
+	b.shows("#charts", "8 (peers 24) at 14 Mar 12:01:00")
+	b.counts("#node-row .mark-held", 1)
 	server.Close()
 	b.shows(".stale #notice", "Laggard has not answered for")
-	b.shows("h1", "2 of 150 nodes were")
+	b.shows("h1", "2 of 149 nodes were")
+	b.finds(`getComputedStyle(main).opacity === "1"`, "true")
+}
+
+func TestRealChromiumOpensALinkToAnyOfManyHostsOnAPhone(t *testing.T) {
+	const prefix = "hadoop-production-datanode-eu-west-"
+	b, s := newBrowser(t), NewStore(cluster, time.Hour)
+	for i := range 2000 {
+		work(s, fmt.Sprintf("%s%04d.example.com", prefix, i), noon, 30*time.Second, 1)
+	}
+	for _, host := range []string{"dn1.example.com", "dn10.example.com", "bare", "twin.east", "twin.west", "10.0.0.7", "::1"} {
+		work(s, host, noon, 30*time.Second, 3)
+		s.Incident(costly(host, noon))
+	}
+	b.onAPhone()
+	for _, address := range []string{asFile(t, s, About{}), asServer(t, s).URL} {
+		b.open(address + "#" + prefix + "1999")
+		b.shows("#sentence", prefix+"1999.example.com kept up with its peers")
+		b.shows("#lanes .host", "…west-1999")
+		b.inView("#node-name", "#node-row", "#sentence", "#lanes .row")
+		b.shows("#charts", "8 (peers 8) at 14 Mar 12:00:30")
+		b.counts("#charts polygon.band", 1)
+		b.run(`charts.scrollIntoView()`)
+		top, err := chromedp.Run(b.tab, chromedp.Evaluate[float64](`charts.querySelector("svg").getBoundingClientRect().top`))
+		require.NoError(t, err)
+		b.do(chromedp.TapXY(70, top+30))
+		b.shows("#charts", "8 (peers 8) at 14 Mar 12:00:05")
+
+		b.run(`location.hash = "dn10"`)
+		b.shows("#bill", "Run top on dn10.example.com")
+		b.inView("#node-name", "#node-row", "#sentence .cost", "#lanes .row")
+		for spelling, want := range spellings {
+			b.run(fmt.Sprintf(`location.hash = %q`, url.PathEscape(spelling)))
+			b.shows("#no-node:not([hidden]), #node:not([hidden]) h2", want)
+		}
+	}
+}
+
+func TestRealChromiumLosesNothingOfAWeekOnScreenOrPaper(t *testing.T) {
+	const incidents = 143
+	b, s := newBrowser(t), NewStore(cluster, AllTime)
+	for n := range incidents {
+		at, host := noon.Add(time.Duration(n)*time.Hour), []string{"a", "b"}[n%2]
+		work(s, host, at, 30*time.Second, 3)
+		work(s, host, at.Add(30*time.Second), 30*time.Second, 1)
+		work(s, "c", at, time.Minute, 1)
+		s.Incident(resolved(costly(host, at), at.Add(time.Minute)))
+	}
+	b.open(asFile(t, s, About{Inputs: []string{"logs/"}, Method: topics.Default, Zone: "UTC", Skipped: []Skip{{"logs/" + markup, "it is empty"}}}))
+	b.shows("h1", "143 incidents in what was read")
+	b.shows("#notice", "logs/"+markup+": it is empty")
+	b.shows("#about", "Tasks\nlogs/\nSamples\nnone\nMethod\ndefault\nZone\nStamps without one were read as UTC")
+	b.counts("#incidents article", incidents)
+	b.counts("#episode optgroup option", 72)
+	b.counts("#node-row .mark-fold", incidents-1)
+
+	b.click("#incidents article:last-child a")
+	b.shows("#sentence", "slow from 14 Mar 12:00:30 to 12:01:00")
+	b.shows("#timeline-title", "14 Mar 12:00:00 to 12:01:00")
+	for _, left := range []int{24, 8, 3} {
+		b.click(".zoom button")
+		b.counts("#node-row .mark-slow3", left)
+	}
+	b.finds(`document.querySelector("#node-row i").title`, "14 Mar 12:00:00 to 12:00:30")
+	b.click(".zoom button:last-child")
+	b.counts("#node-row .mark-slow3", 72)
+
+	pdf, err := chromedp.Run(b.tab, chromedp.PrintToPDF(chromedp.PDFPaper(chromedp.PaperA4)))
+	require.NoError(t, err)
+	reader := exec.CommandContext(t.Context(), program(t, "pdftotext", "poppler-utils"), "-", "-")
+	reader.Stdin = bytes.NewReader(pdf)
+	text, err := reader.Output()
+	require.NoError(t, err)
+	assert.Equal(t, 1+incidents, strings.Count(string(text), "It cost 41 task-hours"), "one leads, and all are listed")
+	// Paper is narrower than the screen that the charts were drawn for.
+	b.run(`document.body.style.width = "500px"`)
+	b.finds(`[...charts.querySelectorAll("figure")].every((f) => f.querySelector(".own").getBoundingClientRect().right <= f.getBoundingClientRect().right + 1)`, "true")
+}
+
+func TestRealAlertmanagersLinkOpensTheEvidenceBeforeAndAfterARestart(t *testing.T) {
+	b, fresh, cfg := newBrowser(t), topics.Cluster(fmt.Sprint("page", time.Now().UnixNano())), bus.DefaultConfig()
+	cfg.Brokers = []string{os.Getenv("LAGGARD_TEST_KAFKA")}
+	require.NotEmpty(t, cfg.Brokers[0], "run this through test/servers/servers")
+	kafka := bus.New(cfg, quiet)
+	defer kafka.Close()
+	server := httptest.NewUnstartedServer(nil)
+	var mux atomic.Pointer[http.ServeMux]
+	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { mux.Load().ServeHTTP(w, r) })
+	server.Start()
+	defer server.Close()
+	alerts := alert.DefaultAlertmanagerConfig()
+	alerts.Addresses, alerts.PageURL = []string{realAlertmanager(t)}, server.URL
+	start := func() (stop func()) {
+		ctx, cancel := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		mux.Store(http.NewServeMux())
+		running.Go(func() { assert.NoError(t, Run(ctx, DefaultConfig(), fresh, kafka, mux.Load(), quiet)) })
+		running.Go(func() { assert.NoError(t, alert.RunAlertmanager(ctx, alerts, fresh, kafka, nil, quiet)) })
+		return func() { cancel(); running.Wait() }
+	}
+	require.NoError(t, kafka.CreateTopics(t.Context(), fresh))
+	stop := start()
+	defer func() { stop() }()
+
+	write := func(topic string, r topics.Record) {
+		require.NoError(t, kafka.Write(t.Context(), topic, bus.Message{Key: []byte(r.Key()), Value: encoded(t, r)}))
+	}
+	began := time.Now().Add(-time.Minute).Truncate(time.Second)
+	for host, slowdown := range map[string]float64{"w1": 1, "w2": 1, "w3": 3, "worst": 5} {
+		write(fresh.Tasks(), ran(host, began, time.Duration(slowdown)*10*time.Second)[1])
+		write(fresh.Verdicts(), verdict(host, began.Add(time.Minute), map[bool]topics.State{true: topics.Slow, false: topics.Healthy}[slowdown > 1], slowdown))
+	}
+	fault := costly("w3", began)
+	fault.Cluster = fresh
+	write(fresh.Incidents(), fault)
+
+	var told []struct {
+		Link string `json:"generatorURL"`
+	}
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		response, err := http.Get(alerts.Addresses[0] + "/api/v2/alerts")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		require.NoError(t, json.NewDecoder(response.Body).Decode(&told))
+		require.Len(t, told, 1)
+	}, patience, 50*time.Millisecond)
+	b.onAPhone()
+	for range 2 {
+		b.open(told[0].Link)
+		b.shows("#node-name", "w3 slow now 3.0×")
+		b.shows("#sentence", cost)
+		b.counts("#lanes .row:first-child .long", 1)
+		b.inView("#node-row", "#sentence", "#lanes .row:nth-child(2)")
+		stop()
+		stop = start()
+	}
+}
+
+func realAlertmanager(t *testing.T) (address string) {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "route.yml"), []byte("{route: {receiver: nobody}, receivers: [{name: nobody}]}"), 0o600))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	server := exec.CommandContext(t.Context(), program(t, "prometheus-alertmanager", "prometheus-alertmanager"), "--config.file="+filepath.Join(dir, "route.yml"),
+		"--storage.path="+dir, "--web.listen-address="+listener.Addr().String(), "--cluster.listen-address=")
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	return "http://" + listener.Addr().String()
 }

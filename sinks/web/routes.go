@@ -3,9 +3,12 @@ package web
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -14,10 +17,11 @@ const StatusPath = "/api/v1/status"
 
 const (
 	mostRows      = 1000
-	mostIncidents = 100
+	mostIncidents = 2000
 )
 
-func route(mux *http.ServeMux, s *Store, fresh func() Freshness) {
+func route(mux *http.ServeMux, s *Store, names naming.Source, fresh func() Freshness) {
+	named := func(spelling string) string { return names().Name(topics.HostName(spelling)) }
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		setHeaders(w, "text/html; charset=utf-8")
 		_ = writePage(w, s.cluster, nil) // it fails only if the reader has gone
@@ -26,25 +30,34 @@ func route(mux *http.ServeMux, s *Store, fresh func() Freshness) {
 		answer(w, http.StatusOK, s.status(fresh()))
 	})
 	mux.HandleFunc("GET /api/v1/heatmap", func(w http.ResponseWriter, r *http.Request) {
-		offset, badOffset := strconv.Atoi(cmp.Or(r.FormValue("offset"), "0"))
-		limit, badLimit := strconv.Atoi(cmp.Or(r.FormValue("limit"), "100"))
-		if cmp.Or(badOffset, badLimit) != nil || offset < 0 || limit < 0 || limit > mostRows {
-			answer(w, http.StatusBadRequest, problem{"give an offset of 0 or more, and a limit from 0 to " + strconv.Itoa(mostRows)})
+		offset, badOffset := number(r, "offset", 0, math.MaxInt32)
+		limit, badLimit := number(r, "limit", 100, mostRows)
+		incidents, badIncidents := number(r, "incidents", 100, mostIncidents)
+		if err := cmp.Or(badOffset, badLimit, badIncidents); err != nil {
+			answer(w, http.StatusBadRequest, problem{err.Error()})
 			return
 		}
-		answer(w, http.StatusOK, s.heatMap(selection{r.FormValue("match"), offset, limit, mostIncidents}, fresh()))
+		answer(w, http.StatusOK, s.heatMap(selection{named(r.FormValue("match")), offset, limit, incidents}, fresh()))
 	})
 	mux.HandleFunc("GET /api/v1/node", func(w http.ResponseWriter, r *http.Request) {
-		c, ok := s.charts(topics.HostName(r.FormValue("host")))
-		if !ok {
-			answer(w, http.StatusNotFound, problem{"there is no recent verdict on that host: " + StatusPath + " lists the nodes"})
+		d, err := s.lookUp(named(r.FormValue("host")), r.FormValue("incident"))
+		if err != nil {
+			answer(w, http.StatusNotFound, problem{err.Error()})
 			return
 		}
-		answer(w, http.StatusOK, c)
+		answer(w, http.StatusOK, d)
 	})
 	for _, rest := range []string{"/api", "/api/"} {
 		mux.HandleFunc(rest, func(w http.ResponseWriter, r *http.Request) { refuse(mux, w, r) })
 	}
+}
+
+func number(r *http.Request, name string, otherwise, most int) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(r.FormValue(name), strconv.Itoa(otherwise)))
+	if err != nil || n < 0 || n > most {
+		return 0, fmt.Errorf("%s: give a whole number from 0 to %d", name, most)
+	}
+	return n, nil
 }
 
 // refuse stands in for the mux's own 404 and 405, which are plain text.

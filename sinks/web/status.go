@@ -21,7 +21,9 @@ type Summary struct {
 	// JudgedAt is the event time of the newest verdict, if there is one.
 	JudgedAt *time.Time `json:"judged_at"`
 	// States counts the nodes in each state.
-	States        map[topics.State]int `json:"states"`
+	States map[topics.State]int `json:"states"`
+	// Away counts those of them that are out of service.
+	Away          map[topics.State]int `json:"away,omitempty"`
 	OpenIncidents int                  `json:"open_incidents"`
 	// Suspects counts the nodes with evidence against them that falls short of an incident.
 	Suspects int `json:"suspects,omitempty"`
@@ -52,6 +54,10 @@ type Node struct {
 	Group     string       `json:"group"`
 	Fallback  bool         `json:"fallback"`
 	Standing
+	// WorstSlowdown is that of its open incident, unless Slowdown is more.
+	WorstSlowdown float64 `json:"worst_slowdown,omitempty"`
+	// WorkedAt is when it last had a task, if that is known. Its evidence is no newer.
+	WorkedAt time.Time `json:"worked_at,omitzero"`
 }
 
 // Standing is what the API, `laggard status` and `laggard analyze` say of a node beside its state.
@@ -61,14 +67,21 @@ type Standing struct {
 	// Why says why its state is unknown, as a clause that follows its name.
 	Why      string `json:"why,omitempty"`
 	Relapses int    `json:"relapses,omitempty"`
+	// Away says why it is out of service, in the same way. Only a server knows.
+	Away string `json:"away,omitempty"`
 }
 
 // StandingOf returns a verdict's standing.
-func StandingOf(v *topics.Verdict) Standing { return Standing{v.Suspect, v.Why, v.Relapses} }
+func StandingOf(v *topics.Verdict) Standing {
+	return Standing{Suspect: v.Suspect, Why: v.Why, Relapses: v.Relapses}
+}
 
 // Note puts the standing of a node in this state in a few words.
 func (s Standing) Note(state topics.State) string {
 	var notes []string
+	if s.Away != "" {
+		notes = append(notes, s.Away)
+	}
 	if s.Suspect && !state.Faulty() {
 		notes = append(notes, "suspect")
 	}
@@ -83,32 +96,40 @@ func (s Standing) Note(state topics.State) string {
 
 func rounded(v float64) float64 { return math.Round(finite(v)*100) / 100 }
 
-// current returns a node's state and standing, which lapse when its verdicts stop.
+// current returns a node's state and standing. They lapse when its verdicts stop, or its
+// evidence ages. A recording is no claim about the present, so there a node stays cleared.
 func (s *Store) current(n *node) (topics.State, Standing) {
-	if s.newest.Sub(n.last.Time) > silentAfter {
-		return topics.Unknown, Standing{Why: "has had no recent verdict"}
+	state, standing := n.last.State, StandingOf(&n.last)
+	if s.recording() && n.cleared {
+		state, standing = topics.Healthy, Standing{}
+	} else if !n.judged() || s.newest.Sub(n.last.Time) > silentAfter {
+		state, standing = topics.Unknown, Standing{Why: "has had no recent verdict"}
 	}
-	return n.last.State, StandingOf(&n.last)
+	standing.Away = s.away[n.host]
+	return state, standing
 }
 
 func (s *Store) describe(n *node) Node {
 	v := &n.last
 	state, standing := s.current(n)
-	return Node{
-		v.Host, state, rounded(v.Slowdown), rounded(v.Count), rounded(v.Expected), rounded(v.Score), rounded(v.Threshold),
-		v.Peers, v.Group, v.Fallback, standing,
+	out := Node{
+		Host: n.host, State: state, Slowdown: rounded(v.Slowdown), Count: rounded(v.Count), Expected: rounded(v.Expected),
+		Score: rounded(v.Score), Threshold: rounded(v.Threshold), Peers: v.Peers, Group: v.Group, Fallback: v.Fallback, Standing: standing,
 	}
+	if out.WorkedAt = n.worked.UTC(); len(n.attempts.running) == 0 && !n.attempts.heard.IsZero() {
+		out.WorkedAt = n.attempts.heard.UTC() // a verdict takes minutes to find it idle
+	}
+	for j := range s.incidents[n.host] {
+		if i := &s.incidents[n.host][j]; isOpen(i) && i.Kind == topics.Slow {
+			out.WorstSlowdown = max(rounded(i.Slowdown), out.Slowdown)
+		}
+	}
+	return out
 }
 
-// ranking is the nodes that have a verdict, worst first.
-type ranking struct {
-	nodes  []*node
-	faulty []int // how many were, in each column
-}
-
-// rank puts first the nodes that are faulty, then those that are suspect, and then
-// those that were faulty. The rest go by name, so that they hold still.
-func (s *Store) rank() ranking {
+// rank returns the nodes that have a verdict: first those in service that are faulty, then those
+// that are suspect, and then those that were faulty. The rest go by name, so that they hold still.
+func (s *Store) rank() []*node {
 	type place struct {
 		*node
 		fault    int     // 0 for the gravest
@@ -116,15 +137,13 @@ func (s *Store) rank() ranking {
 		past     int     // columns in which it was faulty
 		doubt    int
 	}
-	first, end := s.span()
-	r := ranking{faulty: make([]int, end-first)}
 	places := make([]place, 0, len(s.nodes))
-	for _, n := range s.nodes {
-		if n.last.Time.IsZero() {
-			continue
-		}
+	for _, n := range s.byName() {
 		p := place{node: n}
 		state, standing := s.current(n)
+		if standing.Away != "" {
+			state, standing = topics.Unknown, Standing{}
+		}
 		p.fault = min(slices.Index(gravest, state), slices.Index(gravest, topics.Unknown))
 		if state == topics.Slow {
 			p.slowdown = math.Round(finite(n.last.Slowdown) * 10)
@@ -133,37 +152,35 @@ func (s *Store) rank() ranking {
 			p.doubt = 1
 		}
 		for i := range n.verdicts {
-			if c := &n.verdicts[i]; c.grade.faulty() && c.slot >= first {
+			if n.verdicts[i].cell.grade.faulty() {
 				p.past++
-				r.faulty[c.slot-first]++
 			}
 		}
 		places = append(places, p)
 	}
-	slices.SortFunc(places, func(a, b place) int {
-		if order := cmp.Or(a.fault-b.fault, cmp.Compare(b.slowdown, a.slowdown), b.doubt-a.doubt, b.past-a.past); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.last.Host, b.last.Host)
+	slices.SortStableFunc(places, func(a, b place) int {
+		return cmp.Or(a.fault-b.fault, cmp.Compare(b.slowdown, a.slowdown), b.doubt-a.doubt, b.past-a.past)
 	})
-	for _, p := range places {
-		r.nodes = append(r.nodes, p.node)
+	nodes := make([]*node, len(places))
+	for i, p := range places {
+		nodes[i] = p.node
 	}
-	return r
+	return nodes
 }
 
-func (s *Store) summary(r ranking, fresh Freshness) Summary {
-	summary := Summary{Cluster: s.cluster, Freshness: fresh, States: map[topics.State]int{}, Full: s.full}
+func (s *Store) summary(fresh Freshness) Summary {
+	summary := Summary{Cluster: s.cluster, Freshness: fresh, States: map[topics.State]int{}, Away: map[topics.State]int{}, Full: s.full}
 	if !s.newest.IsZero() {
 		summary.JudgedAt = new(s.newest.UTC())
 	}
 	for _, state := range gravest {
 		summary.States[state] = 0
 	}
-	for _, n := range r.nodes {
+	for _, n := range s.byName() {
 		state, standing := s.current(n)
-		summary.States[state]++
-		if standing.Suspect && !state.Faulty() {
+		if summary.States[state]++; standing.Away != "" {
+			summary.Away[state]++
+		} else if standing.Suspect && !state.Faulty() {
 			summary.Suspects++
 		}
 	}
@@ -178,10 +195,9 @@ func isOpen(i *topics.Incident) bool { return !i.Change.Ends() }
 func (s *Store) status(fresh Freshness) Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.rank()
-	status := Status{s.summary(r, fresh), make([]Node, len(r.nodes)), incidentsOf(s.incidents.list(isOpen))}
-	for i, n := range r.nodes {
-		status.Nodes[i] = s.describe(n)
+	status := Status{s.summary(fresh), []Node{}, s.tell(s.incidents.list(isOpen))}
+	for _, n := range s.rank() {
+		status.Nodes = append(status.Nodes, s.describe(n))
 	}
 	return status
 }

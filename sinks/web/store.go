@@ -26,17 +26,23 @@ const (
 // It runs on event time, and only verdicts move that. A column starts as one
 // window wide, and doubles whenever the verdicts outgrow the heat map, until
 // that spans the history. From then on the oldest column is dropped.
+//
+// A store for [AllTime] is a recording. It keeps every incident, and has no columns for idle time.
 type Store struct {
 	cluster topics.Cluster
 	history time.Duration
 
 	mu             sync.Mutex
 	step           time.Duration
-	oldest, newest time.Time // of the verdicts
+	oldest, newest time.Time       // of the verdicts
+	judged         track[struct{}] // a recording's slots that have any
 	nodes          map[string]*node
-	roster         naming.Roster // of the nodes that have a verdict
+	sorted         []*node       // those that have a verdict; nil when one has come or gone
+	roster         naming.Roster // of those too
 	full           bool          // a host has been turned away
+	away           map[string]string
 	incidents      incidents
+	scenes         scenes
 }
 
 // NewStore returns an empty store that keeps at least the given history.
@@ -44,19 +50,7 @@ func NewStore(cluster topics.Cluster, history time.Duration) *Store {
 	return &Store{cluster: cluster, history: history, step: topics.Window, nodes: map[string]*node{}, incidents: incidents{}}
 }
 
-// slot takes the end of an interval, which belongs to the column before it.
-func (s *Store) slot(end time.Time) uint32 {
-	return uint32(max(end.UnixMilli()-1, 0) / s.step.Milliseconds())
-}
-
-// span returns the slots on show, from first to before end.
-func (s *Store) span() (first, end uint32) {
-	if s.newest.IsZero() {
-		return 0, 0
-	}
-	end = s.slot(s.newest) + 1
-	return end - min(end-s.slot(s.oldest), columns), end
-}
+func (s *Store) recording() bool { return s.history >= AllTime }
 
 // node returns nil if the store is full.
 func (s *Store) node(host string) *node {
@@ -66,7 +60,7 @@ func (s *Store) node(host string) *node {
 			s.full = true
 			return nil
 		}
-		n = &node{}
+		n = &node{host: host}
 		s.nodes[host] = n
 	}
 	return n
@@ -81,11 +75,11 @@ func (s *Store) Verdict(v topics.Verdict) {
 		return
 	}
 	if n := s.node(v.Host); n != nil {
-		s.roster.Add(v.Host)
-		n.verdictPlace(s.slot(v.Time)).add(verdictCellOf(&v, s.slot(v.Time)))
-		if !v.Time.Before(n.last.Time) {
-			n.last = v
+		if !n.judged() {
+			s.roster.Add(v.Host)
+			s.sorted = nil
 		}
+		n.hear(&v, s.slot(v.Time))
 	}
 }
 
@@ -95,25 +89,34 @@ func (s *Store) reach(t time.Time) {
 	if t.Before(s.oldest) || s.oldest.IsZero() {
 		s.oldest = t
 	}
-	if t.After(s.newest) {
-		s.newest = t
+	if s.newest = later(s.newest, t); s.recording() {
+		s.judged.place(s.slot(t))
 	}
-	for s.slot(s.newest)-s.slot(s.oldest) >= columns && s.step < s.history/columns {
+	for s.outgrown() {
 		s.step *= 2
+		s.judged.coarsen(func(*struct{}, struct{}) {})
 		for _, n := range s.nodes {
-			n.coarsen()
+			n.verdicts.coarsen((*verdictCell).add)
+			n.samples.coarsen((*sampleCell).add)
 		}
 	}
-	if first, _ := s.span(); first > before {
-		for host, n := range s.nodes {
-			if max(s.slot(n.last.Time), s.slot(n.sampled)) < first {
-				delete(s.nodes, host)
-				s.roster.Remove(host)
-			}
-		}
-		s.incidents.forget(s.newest.Add(-max(s.history, keepEnded)))
-		s.full = s.full && len(s.nodes) >= maxHosts
+	if first, _ := s.span(); first != before && !s.recording() {
+		s.forget(first)
 	}
+}
+
+// forget drops what is from before a slot.
+func (s *Store) forget(first uint32) {
+	for host, n := range s.nodes {
+		n.verdicts.dropBefore(first)
+		if max(s.slot(n.last.Time), s.slot(n.sampled), s.slot(n.attempts.heard)) < first {
+			delete(s.nodes, host)
+			s.roster.Remove(host)
+			s.sorted = nil
+		}
+	}
+	s.incidents.forget(s.newest.Add(-max(s.history, keepEnded)))
+	s.full = s.full && len(s.nodes) >= maxHosts
 }
 
 // Sample takes a sample, unless its column has enough of them.
@@ -125,8 +128,10 @@ func (s *Store) Sample(sample topics.Sample) {
 		return
 	}
 	if n := s.node(sample.Host); n != nil {
-		n.sampled = sample.Time
-		n.samplePlace(s.slot(sample.Time)).add(sampleCellOf(&sample, s.slot(sample.Time)))
+		if n.sampled = sample.Time; !s.recording() {
+			n.makeRoom(s.span())
+		}
+		n.samples.place(s.slot(sample.Time)).add(sampleCellOf(&sample))
 	}
 }
 
@@ -139,14 +144,8 @@ func (s *Store) wants(host string, at time.Time) bool {
 
 // hasRoom takes a nil node for a new one.
 func (s *Store) hasRoom(n *node, at time.Time) bool {
-	slot := s.slot(at)
-	first, end := s.span()
-	if n == nil || slot < first {
-		return slot >= first
-	}
-	// Samples go on while no job runs, and must not erase those beside the last verdicts.
-	if held := n.samplePlace(slot).slot; held != slot && held >= first && held < end {
-		return false
+	if first, _ := s.span(); n == nil || s.slot(at) < first {
+		return s.slot(at) >= first
 	}
 	perCell := min(max(int64(s.step.Seconds())*samplesPerSecond/int64(len(s.nodes)), 1), samplesPerCell)
 	part := func(t time.Time) int64 { return (t.UnixMilli() - 1) * perCell / s.step.Milliseconds() }
@@ -157,5 +156,8 @@ func (s *Store) hasRoom(n *node, at time.Time) bool {
 func (s *Store) Incident(i topics.Incident) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.incidents.add(i)
+	current := s.incidents.add(i)
+	if s.scene(&current); !s.recording() {
+		s.incidents.trim(i.Host)
+	}
 }

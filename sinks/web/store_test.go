@@ -28,7 +28,7 @@ func window(n int) time.Time { return noon.Add(time.Duration(n) * topics.Window)
 func verdict(host string, at time.Time, state topics.State, slowdown float64) topics.Verdict {
 	return topics.Verdict{
 		Time: at, Cluster: cluster, Host: host, Method: topics.Default, State: state, Suspect: state.Faulty(),
-		Count: 8, Expected: 8 * slowdown, Score: 4 * (slowdown - 1), Threshold: 3, Slowdown: slowdown, Peers: 4,
+		Count: 8, Expected: 8 * slowdown, Score: 4 * (slowdown - 1), Threshold: 3, Slowdown: slowdown, Peers: 4, Busy: 2,
 	}
 }
 
@@ -41,6 +41,13 @@ func incident(host string, at time.Time) topics.Incident {
 		Time: at, Cluster: cluster, Host: host, Method: topics.Default, ID: fmt.Sprint(host, at.Unix()), Revision: 1, Change: topics.Opened,
 		Kind: topics.Slow, DetectedAt: at, Cause: topics.CauseCPU, Reason: host + " runs tasks slowly", Advice: "Run `top` on " + host,
 	}
+}
+
+func detailOf(t *testing.T, s *Store, host string) detail {
+	t.Helper()
+	d, err := s.lookUp(host, "")
+	require.NoError(t, err)
+	return d
 }
 
 func rowsOf(s *Store, want selection) (rows []string) {
@@ -99,12 +106,12 @@ func TestOneBadWindowSurvivesWeeks(t *testing.T) {
 	s.Verdict(verdict("a", window(1), topics.Slow, 3))
 	s.Sample(sample("a", window(1), 0.2))
 	s.Sample(sample("a", window(9), 0.6))
-	for hour := 1; hour <= 21*24; hour++ {
-		s.Verdict(verdict("a", noon.Add(time.Duration(hour)*time.Hour), topics.Healthy, 1))
+	for minute := 1; minute <= 21*24*60; minute++ {
+		s.Verdict(verdict("a", noon.Add(time.Duration(minute)*time.Minute), topics.Healthy, 1))
 	}
-	c, _ := s.charts("a")
+	c := detailOf(t, s, "a")
 	assert.Regexp(t, `^3h+$`, c.Node.Marks)
-	assert.Greater(t, c.Columns, columns/2)
+	assert.Greater(t, c.Columns, mostColumns/2)
 	assert.InDelta(t, 0.4, c.Resources["cpu"].Node[0], 0.001)
 }
 
@@ -119,7 +126,7 @@ func TestALiveStoreSlidesAndForgets(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"a " + strings.Repeat("h", columns)}, rowsOf(s, everyRow))
-	assert.Equal(t, axis{noon.Add(time.Hour), 20, columns}, s.axis())
+	assert.Equal(t, axis{noon.Add(time.Hour), 20, columns, nil}, s.axis(s.shown()))
 }
 
 func TestSamplesOfAnIdleClusterOrAWrongClockEraseNothing(t *testing.T) {
@@ -131,8 +138,9 @@ func TestSamplesOfAnIdleClusterOrAWrongClockEraseNothing(t *testing.T) {
 	for n := 2; n < 2000; n++ {
 		s.Sample(sample("a", window(n), 0))
 	}
-	c, _ := s.charts("a")
+	c := detailOf(t, s, "a")
 	require.Equal(t, 1, c.Columns)
+	assert.Len(t, s.nodes["a"].samples, columns+lead)
 	assert.InDelta(t, 0.5, c.Resources["cpu"].Node[0], 0.001)
 }
 
@@ -145,7 +153,7 @@ func TestANodeIsChartedAgainstItsOwnGroup(t *testing.T) {
 		s.Verdict(v)
 		s.Sample(sample(host, window(1), cpu))
 	}
-	c, _ := s.charts("a1")
+	c := detailOf(t, s, "a1")
 	text, err := json.Marshal(c)
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `"resources":{"cpu":{"node":[0.9],"low":[0.12],"median":[0.2],"high":[0.28]}}`)
@@ -183,7 +191,9 @@ func TestFreshness(t *testing.T) {
 	ago := func(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
 	for want, change := range map[string]func(*pulse){
 		"live ": func(*pulse) {},
-		"cut_off Kafka has not answered for 3 mi": func(p *pulse) { p.answered, p.read = ago(3), ago(3) },
+		"cut_off Kafka has not answered for 3 mi":             func(p *pulse) { p.answered, p.read = ago(3), ago(3) },
+		"cut_off Kafka has not answered since":                func(p *pulse) { p.unreached = true },
+		"undiagnosed Diagnosis has made no progress for 60 s": func(p *pulse) { p.undiagnosed = time.Minute },
 		"loading Still":                        func(p *pulse) { p.read = ago(1) },
 		"waiting No verdict yet. Host samples": func(p *pulse) { p.judged = time.Time{} },
 		"waiting No verdict yet, and no host":  func(p *pulse) { p.judged, p.sample = time.Time{}, time.Time{} },
@@ -191,7 +201,7 @@ func TestFreshness(t *testing.T) {
 		"idle No verdict for 3 hours, and no":  func(p *pulse) { p.verdict, p.sample = ago(180), ago(180) },
 		"behind The newest verdict is on":      func(p *pulse) { p.judged = ago(600) },
 	} {
-		p := pulse{ago(999), noon, noon, noon, noon, noon}
+		p := pulse{started: ago(999), read: noon, answered: noon, verdict: noon, sample: noon, judged: noon}
 		change(&p)
 		f := p.freshness(noon)
 		assert.Regexp(t, "^"+want, f.Data+" "+f.Notice)
@@ -222,7 +232,7 @@ func TestChartsJoinScrapesButNotAnOutage(t *testing.T) {
 	for _, n := range []int{1, 13, 49} {
 		s.Sample(sample("a", window(n), float64(n)/100))
 	}
-	c, _ := s.charts("a")
+	c := detailOf(t, s, "a")
 	cpu := c.Resources["cpu"].Node
 	assert.InDelta(t, 0.13, cpu[5], 0.01)
 	assert.True(t, math.IsNaN(cpu[30]) && math.IsNaN(cpu[49]))

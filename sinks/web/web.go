@@ -35,15 +35,22 @@ func (c Config) Validate() error {
 }
 
 // Run adds the page and its API to mux, and keeps them current until ctx ends.
+// They answer at once, even while Kafka is down or lacks the topics.
 func Run(ctx context.Context, cfg Config, cluster topics.Cluster, b *bus.Bus, mux *http.ServeMux, log *slog.Logger) error {
-	return RunWith(ctx, naming.None, cfg, cluster, b, mux, log)
+	return RunWith(ctx, Inventory{naming.None, func(string) string { return "" }}, cfg, cluster, b, mux, log)
 }
 
-// RunWith is [Run], with each sample's host given its own name.
-func RunWith(ctx context.Context, names naming.Source, cfg Config, cluster topics.Cluster, b *bus.Bus, mux *http.ServeMux, log *slog.Logger) error {
-	f := newFeed(NewStore(cluster, cfg.History), log)
-	f.names = names
-	route(mux, f.store, f.freshness)
+// Inventory is what the operator says of the hosts.
+type Inventory struct {
+	Names naming.Source
+	// Away says why a host is out of service, to follow its name in a sentence. It is empty if the host is not.
+	Away func(host string) string
+}
+
+// RunWith is [Run], with hosts given their own names, and marked if they are out of service.
+func RunWith(ctx context.Context, hosts Inventory, cfg Config, cluster topics.Cluster, b *bus.Bus, mux *http.ServeMux, log *slog.Logger) error {
+	f := newFeed(NewStore(cluster, cfg.History), hosts, log)
+	route(mux, f.store, hosts.Names, f.freshness)
 	f.run(ctx, b)
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"laggard/internal/broker"
 	"laggard/internal/bus"
+	"laggard/internal/naming"
 	"laggard/topics"
 )
 
@@ -64,6 +65,8 @@ func TestEveryInstanceShowsTheWholeClusterFromBeforeItsStart(t *testing.T) {
 	}
 	write(cluster.Incidents(), incident("w3", window(1)))
 	write(cluster.Samples(), sample("w3", window(1), 0.75))
+	write(cluster.Tasks(), ran("w3", noon, time.Second)[1])
+	write(cluster.Tasks(), ran("w3", time.Now().AddDate(1, 0, 0), time.Minute)[1])
 
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
@@ -79,10 +82,11 @@ func TestEveryInstanceShowsTheWholeClusterFromBeforeItsStart(t *testing.T) {
 			assert.Len(t, status.Nodes, 12)
 			assert.Len(t, status.Incidents, 1)
 			assert.Contains(t, get(mux, "/api/v1/node?host=W3").Body.String(), `"node":[0.75]`)
+			assert.Contains(t, get(mux, "/api/v1/node?host=w3").Body.String(), `"attempts":[{"stage":0,"start":0,"seconds":1,"outcome":"succeeded"}]`)
 		}, patience, 20*time.Millisecond)
 		for path, code := range map[string]int{
 			"/": 200, "/api/v1/heatmap?offset=99": 200, "/api/v1/node?host=x": 404,
-			"/api/v1/heatmap?offset=-1": 400, "/api/v1/heatmap?limit=x": 400, "/api/v1/heatmap?limit=1001": 400,
+			"/api/v1/heatmap?offset=-1": 400, "/api/v1/heatmap?limit=x": 400, "/api/v1/heatmap?limit=1001": 400, "/api/v1/heatmap?incidents=2001": 400,
 		} {
 			assert.Equal(t, code, get(mux, path).Code, path)
 		}
@@ -92,7 +96,7 @@ func TestEveryInstanceShowsTheWholeClusterFromBeforeItsStart(t *testing.T) {
 func TestARequestForNoRouteIsRefusedInJSON(t *testing.T) {
 	t.Parallel()
 	mux := http.NewServeMux()
-	route(mux, NewStore(cluster, time.Hour), func() Freshness { return Freshness{} })
+	route(mux, NewStore(cluster, time.Hour), naming.None, func() Freshness { return Freshness{} })
 	for request, code := range map[string]int{"GET /api": 404, "GET /api/v1/nodes": 404, "POST /api/v2/status": 404, "POST /api/v1/status": 405} {
 		method, path, _ := strings.Cut(request, " ")
 		w := httptest.NewRecorder()
@@ -160,18 +164,27 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	require.NoError(b, err)
 	full, err := topics.DecodeSample(text)
 	require.NoError(b, err)
-	f, mux := newFeed(NewStore(cluster, time.Hour), quiet), http.NewServeMux()
-	route(mux, f.store, f.freshness)
+	f, mux := newFeed(NewStore(cluster, time.Hour), Inventory{Names: naming.None}, quiet), http.NewServeMux()
+	route(mux, f.store, naming.None, f.freshness)
 	f.store.Verdict(verdict("w0", noon.Add(-2*time.Hour), topics.Healthy, 1))
 	var busy time.Duration
 	now := noon
 	for b.Loop() {
 		for second := range seconds {
 			now = now.Add(time.Second)
-			samples, verdicts := bus.Fetch{}, bus.Fetch{Topic: cluster.Verdicts(), Partitions: 1}
+			tasks, samples, verdicts := bus.Fetch{}, bus.Fetch{}, bus.Fetch{Topic: cluster.Verdicts(), Partitions: 1}
 			for i := range nodes {
 				full.Time, full.Host = now, fmt.Sprint("w", i)
 				samples.Messages = append(samples.Messages, bus.Received{Key: []byte(full.Host), Value: encoded(b, full)})
+				// Three events a second, and an attempt every three seconds.
+				events := append(ran(full.Host, now, time.Second), topics.TaskEvent{})
+				for n := range events {
+					if e := &events[n]; n == 2 || (i+second)%3 != 0 {
+						*e = events[0]
+						e.Action = topics.Progress
+					}
+					tasks.Messages = append(tasks.Messages, bus.Received{Value: encoded(b, events[n])})
+				}
 				if second%5 == 0 {
 					verdicts.Messages = append(verdicts.Messages, bus.Received{Value: encoded(b, verdict(full.Host, now, topics.Healthy, 1))})
 				}
@@ -179,6 +192,7 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 			busy -= cpuTime(b)
 			f.verdicts(verdicts)
 			f.samples(samples)
+			f.tasks(tasks)
 			if second%2 == 0 {
 				get(mux, "/api/v1/heatmap?limit=20")
 				get(mux, "/api/v1/node?host=w1")

@@ -66,11 +66,12 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 		input.samples = prometheus.Beside(ctx, s.cfg.Prometheus, input.Events())
 	}
 	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis, Names: names}
-	report, err := analysis.Run(rules, analysis.Ahead(input.Events()), input.samples, c.watchers(s.cfg.Cluster)...)
+	watchers := c.watchers(s.cfg.Cluster)
+	report, err := analysis.Run(rules, c.tap(analysis.Ahead(input.Events()), names), input.samples, watchers...)
 	if err != nil {
 		return err
 	}
-	if err := c.writeHTML(s.Stdout); err != nil {
+	if err := c.writeHTML(s.Stdout, c.about(s.cfg, input, report.From)); err != nil {
 		return err
 	}
 	if input.samples != nil && report.Samples == 0 {

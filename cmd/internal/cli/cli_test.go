@@ -102,6 +102,13 @@ func TestAnalyzeWritesAPageAndKeepsADrainedHostsIncident(t *testing.T) {
 	assert.Contains(t, string(html), "drained runs tasks")
 }
 
+func TestAPageSaysWhatItWasMadeFrom(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("empty.log", nil, 0o600))
+	_, stdout, _ := laggard(t, taskTable("d"), "analyze", "--html", "-", "--zone", "Asia/Tokyo", "-", "empty.log")
+	assert.Contains(t, stdout, `{"inputs":["-","empty.log"],"method":"default","zone":"Asia/Tokyo (JST, +09:00)","skipped":[{"path":"empty.log","why":"it is empty"}]}`)
+}
+
 func TestHTMLReplacesAPageButNoOtherFile(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report")
 	for range 2 {

@@ -2,10 +2,15 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"os"
+	"time"
 
+	"laggard/cmd/internal/config"
+	"laggard/internal/naming"
 	"laggard/processors/analysis"
 	"laggard/sinks/web"
 	"laggard/topics"
@@ -13,7 +18,7 @@ import (
 
 // htmlFlag writes an analysis as the page, in one file.
 type htmlFlag struct {
-	HTML string `name:"html" placeholder:"FILE" help:"Also write the heat map, incidents and charts as one self-contained page. With -, print it in place of the table."`
+	HTML string `name:"html" placeholder:"FILE" help:"Also write the incidents, their evidence and the charts as one self-contained page. With -, print it in place of the table."`
 
 	store *web.Store
 }
@@ -27,6 +32,40 @@ func (f *htmlFlag) watchers(cluster topics.Cluster) []analysis.Watcher {
 	return []analysis.Watcher{f.store}
 }
 
+// tap shows the page the task events on their way to the analysis. Call it after watchers.
+func (f *htmlFlag) tap(events iter.Seq2[topics.TaskEvent, error], names naming.Rules) iter.Seq2[topics.TaskEvent, error] {
+	if f.store == nil {
+		return events
+	}
+	return func(yield func(topics.TaskEvent, error) bool) {
+		for e, err := range events {
+			if !yield(e, err) {
+				return
+			}
+			names.Rename(&e)
+			f.store.Task(e)
+		}
+	}
+}
+
+// about says what an analysis was made from.
+func (f *recordingFlags) about(cfg config.Config, input recording, from time.Time) web.About {
+	about := web.About{Inputs: f.Paths, Samples: f.Samples, Method: cfg.Detection.Method, Zone: from.In(input.zone).Format("MST, -07:00")}
+	if name := input.zone.String(); name != "Local" && name != "UTC" {
+		about.Zone = name + " (" + about.Zone + ")"
+	}
+	if len(f.Samples) == 0 && cfg.Prometheus.Address != "" {
+		about.Samples = []string{cfg.Prometheus.Address}
+	}
+	if f.Since != "" || f.Until != "" {
+		about.Span = fmt.Sprintf("since %s, until %s", cmp.Or(f.Since, "the start"), cmp.Or(f.Until, "the end"))
+	}
+	for _, skip := range input.Skipped() {
+		about.Skipped = append(about.Skipped, web.Skip(skip))
+	}
+	return about
+}
+
 func (f *htmlFlag) toStdout() bool { return f.HTML == "-" }
 
 // checkHTML refuses to replace a file that is no page: `--html *.log` would cost the first log.
@@ -37,15 +76,15 @@ func (f *htmlFlag) checkHTML() error {
 	return nil
 }
 
-func (f *htmlFlag) writeHTML(stdout io.Writer) error {
+func (f *htmlFlag) writeHTML(stdout io.Writer, about web.About) error {
 	switch {
 	case f.HTML == "":
 		return nil
 	case f.toStdout():
-		return f.store.WriteHTML(stdout)
+		return f.store.WriteReport(stdout, about)
 	}
 	var page bytes.Buffer
-	if err := f.store.WriteHTML(&page); err != nil {
+	if err := f.store.WriteReport(&page, about); err != nil {
 		return err
 	}
 	if err := os.WriteFile(f.HTML, page.Bytes(), 0o666); err != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -102,7 +103,17 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			if err != nil {
 				return err
 			}
-			return web.RunWith(ctx, names, cfg.Page, cfg.Cluster, b, m.Mux, log)
+			at, err := inventory.FollowWith(cfg.Inventory, scheduler.View, log)
+			if err != nil {
+				return err
+			}
+			go func() { // the page must not wait for YARN's first answer
+				if err := scheduler.Start(ctx, m.Registry, log); err != nil {
+					log.Error("the page cannot mark the hosts that YARN has decommissioned", "error", err)
+				}
+			}()
+			hosts := web.Inventory{Names: names, Away: func(host string) string { return at(time.Now()).Away(host) }}
+			return web.RunWith(ctx, hosts, cfg.Page, cfg.Cluster, b, m.Mux, log)
 		}},
 	}
 }
@@ -131,21 +142,26 @@ func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log
 		return err
 	}
 	defer m.Start(ctx, cfg.HTTP.Listen, log)()
-	if err := CreateTopics(ctx, cfg, b, log); err != nil {
-		return err
-	}
 	group, ctx := errgroup.WithContext(ctx)
 	var running []string
+	created := sync.OnceValue(func() error { return CreateTopics(ctx, cfg, b, log) })
 	for _, r := range chosen {
 		running = append(running, r.name)
 		group.Go(func() error {
+			// The page does not wait: it is where people learn that Kafka is down.
+			if r.name != "page" && created() != nil {
+				return nil
+			}
 			if err := r.run(ctx, log.With("role", r.name)); err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}
 			return nil
 		})
 	}
-	log.Info("serving", "cluster", cfg.Cluster, "roles", strings.Join(running, ","), "brokers", strings.Join(b.Brokers(), ","))
+	group.Go(created)
+	if created() == nil {
+		log.Info("serving", "cluster", cfg.Cluster, "roles", strings.Join(running, ","), "brokers", strings.Join(b.Brokers(), ","))
+	}
 	return group.Wait()
 }
 

@@ -4,7 +4,7 @@
  * @typedef {object} Plot
  * @property {string} title
  * @property {Series} own
- * @property {Series} [peers]
+ * @property {Series} peers
  * @property {Series} [limit]
  * @property {[Series, Series]} [band]
  * @property {number} [top] the least that the scale reaches
@@ -32,48 +32,51 @@ const stretches = (series) => runs(series.map((value) => (value === null ? "-" :
   .filter(({ mark }) => mark === "+").map(({ from, length }) => Array.from({ length }, (_, i) => from + i));
 
 /**
- * Draws into a figure that is already on the page, and so has its width.
- * @param {HTMLElement} frame @param {Charts} charts @param {Plot} plot
+ * Draws into a figure that is already on the page, and so has its width. It returns what
+ * makes the caption tell of a column, or with none of the latest that has a figure.
+ * @param {HTMLElement} frame @param {View} view @param {string} marks @param {Plot} plot
+ * @param {(column: ?number, keep: boolean) => void} point is told which column the pointer is on
+ * @returns {(column: ?number) => void}
  */
-function drawChart(frame, charts, plot) {
-  const width = frame.clientWidth, height = plot.wide ? 140 : 100, inner = width - MARGIN.left, floor = height - MARGIN.bottom;
-  const scale = levels(plot), low = scale[0], high = scale[scale.length - 1];
+function drawChart(frame, view, marks, plot, point) {
+  const width = frame.clientWidth, height = plot.wide ? 130 : 96, inner = width - MARGIN.left, floor = height - MARGIN.bottom;
+  const scale = levels(plot), low = scale[0], high = scale[scale.length - 1], columns = view.starts.length;
   /** @type {(column: number) => number} */
-  const x = (column) => MARGIN.left + (inner * column) / charts.columns;
+  const x = (column) => MARGIN.left + (inner * column) / columns;
   /** @type {(value: number) => number} */
   const y = (value) => floor - ((floor - MARGIN.top) * (Math.min(value, high) - low)) / (high - low);
-  /** @type {(series: Series, columns: number[]) => string} */
-  const points = (series, columns) => columns.map((i) => `${x(i + 0.5).toFixed(1)},${y(series[i] ?? 0).toFixed(1)}`).join(" ");
+  /** @type {(series: Series, stretch: number[]) => string} */
+  const points = (series, stretch) => stretch.map((i) => `${x(i + 0.5).toFixed(1)},${y(series[i] ?? 0).toFixed(1)}`).join(" ");
   /** The h0 makes a dot of a point that stands alone. @type {(kind: string, series?: Series) => SVGElement} */
-  const line = (kind, series = []) => svg("path", { class: kind, d: stretches(series).map((columns) => `M${points(series, columns)}h0`).join("") });
+  const line = (kind, series = []) => svg("path", { class: kind, d: stretches(series).map((stretch) => `M${points(series, stretch)}h0`).join("") });
+  /** @type {(column: number) => string} */
+  const upright = (column) => `M${x(column)},${MARGIN.top}V${floor}`;
 
   const [under, over] = plot.band ?? [[], []], cursor = svg("path", { class: "cursor" });
-  const picture = svg("svg", { height, role: "img", "aria-label": plot.title },
-    ...runs(charts.node.marks.replace(/[123FL]/g, "!")).filter(({ mark }) => mark === "!").map(({ from, length }) =>
+  // With a viewBox it scales to any paper.
+  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": plot.title },
+    ...runs(marks.replace(/[123FL]/g, "!")).filter(({ mark }) => mark === "!").map(({ from, length }) =>
       svg("rect", { class: "faulty", x: x(from), y: MARGIN.top, width: x(from + length) - x(from), height: floor - MARGIN.top })),
+    svg("path", { class: "grid", d: foldsIn(view).map((at) => upright(at * columns)).join("") }),
     ...scale.flatMap((level) => [
       svg("path", { class: "grid", d: `M${MARGIN.left},${y(level)}H${width}` }),
       svg("text", { x: MARGIN.left - 5, y: y(level) + 4, "text-anchor": "end" }, plot.format(level))]),
-    ...ticks(charts, inner).filter(({ at }) => (1 - at) * inner > 14).map(({ at, label }) =>
-      svg("text", { x: x(at * charts.columns), y: height - 2, "text-anchor": "middle" }, label)),
-    ...stretches(under).map((columns) => svg("polygon", { class: "band", points: `${points(under, columns)} ${points(over, columns.toReversed())}` })),
+    ...ticks(view, inner).flatMap(({ at, label }) => [
+      svg("path", { class: "cursor", d: `M${x(at * columns)},${floor}V${height}` }), svg("text", { x: x(at * columns) + 3, y: height - 2 }, label)]),
+    ...stretches(under).map((stretch) => svg("polygon", { class: "band", points: `${points(under, stretch)} ${points(over, stretch.toReversed())}` })),
     line("peers", plot.peers), line("limit", plot.limit?.map((value) => (value !== null && value <= high ? value : null))), line("own", plot.own), cursor);
 
-  const title = html("b", {}, plot.title), readout = html("span", { class: "quiet" });
-  /** @param {number} [column] the latest, if none is pointed at */
-  function read(column) {
-    // Samples may trail the verdicts by a column, but an older figure must not pass for the latest.
-    const at = column ?? Math.max(plot.own.findLastIndex((value) => value !== null), charts.columns - 2);
-    const [own, other] = [plot.own, plot.limit ?? plot.peers].map((series) => series?.[at] ?? null).map((value) => (value === null ? "–" : plot.format(value)));
-    readout.textContent = `${own} (${plot.limit ? "threshold" : "peers"} ${other})`;
-    title.textContent = column === undefined ? plot.title : momentAt(charts, column);
-    cursor.setAttribute("d", column === undefined ? "" : `M${x(column + 0.5)},${MARGIN.top}V${floor}`);
-  }
-  picture.onpointermove = (event) => {
-    const column = Math.floor(((event.clientX - picture.getBoundingClientRect().left - MARGIN.left) / inner) * charts.columns);
-    read(Math.max(0, Math.min(column, charts.columns - 1)));
+  picture.onpointermove = picture.onpointerdown = (event) => {
+    const column = Math.floor(((event.clientX - picture.getBoundingClientRect().left - MARGIN.left) / inner) * columns);
+    point(clamp(column, 0, columns - 1), event.buttons > 0);
   };
-  picture.onpointerleave = () => read();
-  read();
-  frame.append(html("figcaption", {}, title, readout), picture);
+  picture.onpointerleave = () => point(null, false);
+  const readout = html("span", { class: "quiet" });
+  frame.append(html("figcaption", {}, html("b", {}, plot.title), readout), picture);
+  return (column) => {
+    const at = column ?? plot.own.findLastIndex((value) => value !== null);
+    const [own, other] = [plot.own[at], (plot.limit ?? plot.peers)[at]].map((value) => (typeof value === "number" ? plot.format(value) : "–"));
+    readout.textContent = at < 0 ? "none in this time" : `${own} (${plot.limit ? "threshold" : "peers"} ${other}) at ${momentOf(view.starts[at] + view.step)}`;
+    cursor.setAttribute("d", column === null ? "" : upright(column + 0.5));
+  };
 }

@@ -1,4 +1,4 @@
-// The chosen node against its peers.
+// The chosen node: its row, and its charts beside its peers'.
 
 /** Each resource's title, and the least share that its scale reaches. @type {[string, string, number][]} */
 const RESOURCES = [
@@ -12,46 +12,74 @@ const plain = new Intl.NumberFormat("en", { notation: "compact", maximumFraction
 /** @type {(share: number) => string} */
 const percent = (share) => `${Number((100 * share).toFixed(share < 0.1 ? 1 : 0))}%`;
 
-/** @type {(c: Comparison) => Pick<Plot, "own"|"peers"|"band">} */
-const against = (c) => ({ own: c.node, peers: c.median, band: [c.low, c.high] });
-
-/** @param {Charts} charts */
+/** @param {Detail} detail */
 function peersInWords({ node, charted_peers }) {
   const kind = node.fallback ? " of any hardware, as too few are like it" : node.group ? ` (${node.group})` : "";
   const tested = node.peers ? `Tested against ${counted(node.peers, "peer")}` : "Not tested against any peer";
   return charted_peers === node.peers ? tested + kind : `${tested}; charted beside ${counted(charted_peers, "node")}${kind}`;
 }
 
-/** @type {(shape: SVGElement, label: string) => HTMLElement} */
-const key = (shape, label) => html("span", {}, svg("svg", {}, shape), label);
+/** @param {Row} row @param {View} view @param {boolean} current */
+function drawNodeRow(row, view, current) {
+  byId("node-name").replaceChildren(row.host, " ", rowBadge(row, current));
+  byId("node-row").replaceChildren(html("div", { class: "row" }, strip(view, row)));
+  appendAxis(byId("node-row"), view);
+}
 
-/** @param {string} host @param {?Charts} charts @param {string} excuse why there are none */
-function drawNode(host, charts, excuse) {
-  const panel = byId("node-panel");
-  panel.hidden = !host;
-  if (!charts) return panel.replaceChildren(html("h2", {}, host), quiet(excuse));
+/** Returns an incident's line in the menu, and its id. @type {(incident: Incident) => string[]} */
+const episodeOf = ({ id, kind, detected_at, cost }) => [`${kind}, ${momentOf(Date.parse(detected_at))}${cost ? `: ${cost.lost}` : ""}`, id];
+
+/** Lists what the timeline can be of. @param {string[][]} episodes @param {string|undefined} lost @param {string} chosen */
+function drawEpisodes(episodes, lost, chosen) {
+  const menu = /** @type {HTMLSelectElement} */ (byId("episode")), label = counted(episodes.length, "incident") + (lost ? `, ${lost} in all` : "");
+  menu.hidden = !episodes.length;
+  menu.replaceChildren(new Option("Latest attempts", LATEST), html("optgroup", { label }, ...episodes.map(([text, id]) => new Option(text, id))));
+  menu.value = chosen;
+}
+
+/** @param {Detail} detail @param {View} view */
+function plotsOf(detail, view) {
+  /** @type {(series: Series) => Series} */
+  const part = (series) => onShow(view, series);
+  /** @type {(c: Comparison) => Pick<Plot, "own"|"peers"|"band">} */
+  const against = (c) => ({ own: part(c.node), peers: part(c.median), band: [part(c.low), part(c.high)] });
   /** @type {Plot[]} */
   const plots = [
-    { title: "Logical count: its latest work, in maps", own: charts.count, peers: charts.expected, wide: true, format: plain },
-    { title: "t-score: how surely it is behind", ...against(charts.score), limit: charts.threshold, wide: true, format: plain },
+    { title: "Logical count: its latest work, in typical tasks", own: part(detail.count), peers: part(detail.expected), wide: true, format: plain },
+    { title: "t-score: how surely it is behind", ...against(detail.score), limit: part(detail.threshold), wide: true, format: plain },
   ];
   for (const [name, title, top] of RESOURCES) {
-    const comparison = charts.resources[name];
+    const comparison = detail.resources[name];
     const dull = name === "retransmits" && known(comparison?.node).every((share) => share < 0.004);
     if (comparison && !dull) plots.push({ title, top, ...against(comparison), format: percent });
   }
-  const frames = plots.map((plot) => html("figure", { class: plot.wide ? "wide" : "" }));
-  const stroke = { d: "M1,8H17" }, area = { y: 2, width: 18, height: 12 };
-  panel.replaceChildren(
-    html("div", { class: "bar" }, html("h2", {}, host, " ", rowBadge(charts.node)), quiet(peersInWords(charts))),
-    remark(charts.node) ? html("p", { class: "remark" }, remark(charts.node)) : "",
-    html("p", { class: "legend" },
-      key(svg("path", { class: "own", ...stroke }), "this node"),
-      key(svg("path", { class: "peers", ...stroke }), "peers"),
-      key(svg("rect", { class: "band", ...area }), "middle 80% of peers"),
-      key(svg("path", { class: "limit", ...stroke }), "threshold"),
-      key(svg("rect", { class: "faulty", ...area }), "while faulty")),
-    html("div", { class: "charts" }, ...frames),
-    plots.length > 2 ? "" : quiet("There are no host samples of this node from this time, so no CPU, memory or I/O to show."));
-  plots.forEach((plot, i) => drawChart(frames[i], charts, plot));
+  return plots;
+}
+
+/** The time that all captions tell of, once the reader has chosen one. @type {?number} */
+let moment = null;
+
+/** @param {Detail} detail @param {View} view */
+function drawCharts(detail, view) {
+  byId("charts-panel").hidden = !detail.node.worked_at && !/[^-]/.test(detail.node.marks);
+  if (byId("charts-panel").hidden || !view.starts.length) return;
+  const plots = plotsOf(detail, view), frames = plots.map((plot) => html("figure", { class: plot.wide ? "wide" : "" }));
+  byId("peers").textContent = peersInWords(detail);
+  byId("charts").replaceChildren(...frames);
+  byId("unsampled").hidden = plots.length > 2;
+  const marks = onShow(view, marksOf(detail.node)), slider = /** @type {HTMLInputElement} */ (byId("moment"));
+  const captions = plots.map((plot, i) => drawChart(frames[i], view, marks, plot, point));
+  /** @param {?number} column @param {boolean} keep */
+  function point(column, keep) {
+    if (keep && column !== null) moment = view.starts[column];
+    const kept = moment !== null && moment >= view.starts[0] && moment < endOf(view) ? columnAt(view, moment) : null, last = view.starts.length - 1;
+    for (const caption of captions) caption(column ?? kept);
+    fill(slider, { max: last, "aria-valuetext": momentOf(view.starts[kept ?? last] + view.step) }, []).valueAsNumber = kept ?? last;
+  }
+  slider.oninput = () => {
+    // At its right end, it follows the latest again.
+    moment = null;
+    point(slider.value === slider.max ? null : slider.valueAsNumber, true);
+  };
+  point(null, false);
 }

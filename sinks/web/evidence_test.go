@@ -1,0 +1,253 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/topics"
+)
+
+// ran returns an attempt's start and its end.
+func ran(host string, start time.Time, took time.Duration) []topics.TaskEvent {
+	began := topics.TaskEvent{
+		Time: start, Cluster: cluster, Action: topics.Started, Source: "am", Job: "job_1", Stage: "map",
+		Task: "t", Attempt: fmt.Sprint(host, start.UnixMilli()), Host: host, Start: start,
+	}
+	ended := began
+	ended.Time, ended.Action = start.Add(took), topics.Succeeded
+	return []topics.TaskEvent{began, ended}
+}
+
+// work has a node run attempts back to back for a time, and judges it after each.
+func work(s *Store, host string, from time.Time, length time.Duration, slowdown float64) {
+	took, state := time.Duration(slowdown*float64(10*time.Second)), topics.Healthy
+	if slowdown > 1 {
+		state = topics.Slow
+	}
+	for at := from; at.Before(from.Add(length)); at = at.Add(took) {
+		for _, e := range ran(host, at, took) {
+			s.Task(e)
+		}
+		for after := topics.Window; after <= took; after += topics.Window {
+			s.Verdict(verdict(host, at.Add(after), state, slowdown))
+		}
+	}
+}
+
+// costly is an incident whose worst attempt began at a time, and took three times as long as its peers'.
+func costly(host string, at time.Time) topics.Incident {
+	i := incident(host, at.Add(30*time.Second))
+	i.Slowdown, i.Harm = 3, topics.Harm{
+		Since: at, Lost: 41 * time.Hour, JobCount: 2, UserCount: 2,
+		Jobs: []topics.JobHarm{
+			{Job: topics.Application{ID: "job_1", Name: "nightly_etl", User: "hive", Queue: "prod"}, Lost: 40 * time.Hour, Delay: 18 * time.Minute},
+			{Job: topics.Application{ID: "job_2", Name: markup, User: "ml"}, Lost: time.Hour},
+		},
+		Users: []topics.Share{{Name: "hive", Lost: 40 * time.Hour}, {Name: "ml", Lost: time.Hour}},
+		Worst: []topics.Exhibit{{Job: "job_1", Stage: "map", Attempt: "attempt_7", Start: at, Took: 30 * time.Second, Usual: 10 * time.Second}},
+	}
+	return i
+}
+
+func resolved(i topics.Incident, at time.Time) topics.Incident {
+	i.Revision, i.Change, i.Time, i.ResolvedAt = i.Revision+1, topics.Resolved, at, at
+	return i
+}
+
+// lanesOf spells each lane's host, and its attempts' seconds.
+func lanesOf(t *testing.T, line *timeline) (lanes []string) {
+	t.Helper()
+	require.NotNil(t, line)
+	for _, l := range line.Lanes {
+		words := l.Host
+		for _, a := range l.Attempts {
+			words += strings.TrimSuffix(fmt.Sprint(" ", a.Seconds, ":", a.Outcome), ":succeeded")
+		}
+		lanes = append(lanes, words)
+	}
+	return lanes
+}
+
+func TestAnIncidentKeepsItsTimelineAfterItsAttemptsAreDropped(t *testing.T) {
+	t.Parallel()
+	s, fault := NewStore(cluster, time.Hour), costly("a", noon.Add(20*time.Second))
+	work(s, "a", noon, 20*time.Second, 1)
+	work(s, "a", noon.Add(20*time.Second), 30*time.Second, 3)
+	work(s, "b", noon, time.Minute, 1)
+	s.Incident(fault)
+	assert.Equal(t, []string{"a 10 10 30", "b 10 10 10 10 10 10"}, lanesOf(t, detailOf(t, s, "a").Timelines[fault.ID]))
+
+	work(s, "a", noon.Add(50*time.Second), 30*time.Second, 3)
+	fault.Revision++
+	s.Incident(fault)
+	for _, host := range []string{"a", "b"} {
+		work(s, host, noon.Add(80*time.Second), 2*time.Hour, 1)
+		assert.LessOrEqual(t, len(s.nodes[host].attempts.ended), mostKept)
+	}
+	s.Incident(resolved(fault, noon.Add(2*time.Hour)))
+	d := detailOf(t, s, "a")
+	assert.Equal(t, "a 10 10 30 30", lanesOf(t, d.Timelines[fault.ID])[0])
+	assert.Equal(t, 10.0, d.Timelines[fault.ID].Stages[0].Median)
+	assert.Equal(t, "a"+strings.Repeat(" 10", sceneAttempts), lanesOf(t, d.Latest)[0])
+}
+
+func TestAnOldIncidentIsNotGivenLaterAttempts(t *testing.T) {
+	t.Parallel()
+	s, old := NewStore(cluster, time.Hour), resolved(costly("a", noon.Add(-time.Hour)), noon.Add(-time.Minute))
+	s.Incident(old)
+	assert.Len(t, detailOf(t, s, "a").Incidents, 1, "a link works with no verdict")
+	work(s, "a", noon, time.Minute, 1)
+	assert.Nil(t, detailOf(t, s, "a").Timelines[old.ID])
+}
+
+func TestPeersRanTheSameStageAndAreSoundIfTheyCanBe(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	for host, slowdown := range map[string]float64{"a": 1, "b": 3, "c": 3, "d": 3, "f": 1, "g": 1} {
+		work(s, host, noon, 10*time.Second, slowdown)
+	}
+	other := ran("e", noon, time.Second)[1]
+	other.Stage = "reduce"
+	s.Task(other)
+	s.Verdict(verdict("e", window(1), topics.Healthy, 1))
+	assert.Equal(t, []string{"b 30", "f 10", "g 10", "a 10", "c 30"}, lanesOf(t, detailOf(t, s, "b").Latest))
+}
+
+func TestAnAttemptIsDrawnOnceForTheTimeThatItWorked(t *testing.T) {
+	t.Parallel()
+	type events = []topics.TaskEvent
+	with := func(e topics.TaskEvent, action topics.Action, seconds int, change func(*topics.TaskEvent)) topics.TaskEvent {
+		if e.Action, e.Time = action, noon.Add(time.Duration(seconds)*time.Second); change != nil {
+			change(&e)
+		}
+		return e
+	}
+	both := ran("a", noon, 20*time.Second)
+	start, waiting := both[0], with(both[0], topics.Started, 0, func(e *topics.TaskEvent) { e.Waits = true })
+	for want, told := range map[string]events{
+		"a 20":         {both[0], both[0], both[1], both[0], both[1]},
+		"a 30:running": {start, with(start, topics.Progress, 9, nil)},
+		"a 20:killed":  {with(start, topics.Killed, 20, nil)},
+		"a 5":          {waiting, with(waiting, topics.Released, 15, nil), with(waiting, topics.Succeeded, 20, nil)},
+		"a 7:untold":   {start, {Time: noon.Add(7 * time.Second), Action: topics.SourceEnded, Source: "am"}},
+		"a 0:failed":   {with(start, topics.Failed, 3, func(e *topics.TaskEvent) { e.Start = time.Time{} })},
+		"a 0:unserved": {with(start, topics.Failed, 3, func(e *topics.TaskEvent) { e.Host, e.FetchFrom = "b", "a" })},
+	} {
+		s := NewStore(cluster, time.Hour)
+		s.Verdict(verdict("a", window(6), topics.Healthy, 1))
+		for _, e := range told {
+			s.Task(e)
+		}
+		assert.Equal(t, []string{want}, lanesOf(t, detailOf(t, s, "a").Latest))
+	}
+}
+
+func TestACostIsInTheWordsOfItsAlert(t *testing.T) {
+	t.Parallel()
+	i := costly("a", noon)
+	cost := IncidentOf(i).Cost
+	assert.Equal(t, "It cost 41 task-hours in 2 jobs of 2 users, and held up nightly_etl by 18 minutes.", cost.Summary)
+	assert.Equal(t, JobCost{i.Harm.Jobs[0].Job, Loss{"40 task-hours", 144_000}, "18 minutes"}, cost.Jobs[0])
+	assert.Equal(t, NamedCost{"ml", Loss{"60 task-minutes", 3600}}, cost.Users[1])
+}
+
+func TestAHostIsFoundByAnySpelling(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	for _, host := range []string{"dn1.example.com", "dn10.example.com", "bare", "twin.east", "twin.west", "10.0.0.7", "::1"} {
+		s.Verdict(verdict(host, window(1), topics.Healthy, 1))
+	}
+	for spelling, want := range spellings {
+		d, err := s.lookUp(topics.HostName(spelling), "")
+		if err != nil {
+			assert.Contains(t, err.Error(), want)
+		} else if assert.Equal(t, want, d.Node.Host) {
+			assert.Contains(t, rowsOf(s, selection{match: spelling, limit: 9}), want+" h")
+		}
+	}
+}
+
+// spellings gives the host that each stands for, or a part of the refusal.
+var spellings = map[string]string{
+	"DN1": "dn1.example.com", "dn1.Example.com.:8041": "dn1.example.com", "bare.example.com": "bare", "10.0.0.7:45454": "10.0.0.7", "[::1]:8041": "::1",
+	"twin": "called twin: twin.east, twin.west", "dn1.elsewhere": "a host called dn1.elsewhere", "10": "a host called 10",
+}
+
+func TestAnIdleNodeIsNotChartedAsWorking(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	work(s, "a", noon, 30*time.Second, 3)
+	s.Incident(incident("a", window(1)))
+	for n := 7; n <= 120; n++ {
+		repeated := verdict("a", window(n), topics.Slow, 3)
+		repeated.Busy = 0
+		s.Verdict(repeated)
+	}
+	d := detailOf(t, s, "a")
+	assert.Equal(t, "++++++"+strings.Repeat("-", 114), d.Node.Work)
+	assert.True(t, d.Count[:6].known())
+	assert.False(t, d.Count[6:].known() || d.Score.Node[6:].known())
+	assert.Equal(t, window(6), d.Node.WorkedAt)
+	assert.Equal(t, 570.0, d.Incidents[0].IdleSeconds)
+}
+
+func TestARecordingFoldsIdleDaysAndCountsThemAsNoWork(t *testing.T) {
+	t.Parallel()
+	s, monday := NewStore(cluster, AllTime), noon.AddDate(0, 0, 3)
+	work(s, "a", noon, time.Minute, 3)
+	work(s, "a", monday, time.Minute, 1)
+	s.Incident(resolved(incident("a", window(1)), monday.Add(topics.Window)))
+	d := detailOf(t, s, "a")
+	assert.Equal(t, axis{noon, 5, 24, []fold{{12, 3*86400 - 60}}}, d.axis)
+	assert.Equal(t, 3*86400.0-55, d.Incidents[0].IdleSeconds)
+}
+
+func TestOnlyARecordingKeepsEveryIncidentAndANodeCleared(t *testing.T) {
+	t.Parallel()
+	for history, want := range map[time.Duration]string{time.Hour: "50 unknown unknown", AllTime: "70 healthy unknown"} {
+		s, doubted := NewStore(cluster, history), verdict("b", window(2), topics.Unknown, 1.4)
+		doubted.Suspect = true
+		for n := range 70 {
+			s.Incident(resolved(incident("a", window(n)), window(n)))
+		}
+		for _, v := range []topics.Verdict{
+			verdict("a", window(1), topics.Healthy, 1), verdict("b", window(1), topics.Healthy, 1), doubted,
+			verdict("a", window(3), topics.Unknown, 1), verdict("b", window(3), topics.Unknown, 1),
+		} {
+			s.Verdict(v)
+		}
+		a := detailOf(t, s, "a")
+		assert.Equal(t, want, fmt.Sprintf("%d %s %s", len(a.Incidents), a.Node.State, detailOf(t, s, "b").Node.State))
+	}
+}
+
+func TestAHostOutOfServiceIsMarkedAndNotListedFirst(t *testing.T) {
+	t.Parallel()
+	s := NewStore(cluster, time.Hour)
+	s.Verdict(verdict("a", window(1), topics.Lost, 0))
+	s.Verdict(verdict("b", window(1), topics.Slow, 2))
+	s.markAway(func(host string) string { return map[string]string{"a": "is on a maintenance list"}[host] })
+	status := s.status(Freshness{})
+	assert.Equal(t, map[topics.State]int{topics.Lost: 1}, status.Away)
+	assert.Equal(t, "is on a maintenance list", status.Nodes[1].Note(topics.Lost))
+}
+
+func TestDiagnosisStandsStillOnlyWhileItsInputGrows(t *testing.T) {
+	t.Parallel()
+	var small, large stall
+	for range 100 {
+		require.Zero(t, small.observe(7, 9, 5), "nothing more is sent to it")
+	}
+	var stood time.Duration
+	for end := range int64(12) {
+		stood = small.observe(7, 10+end, 5)
+		require.Zero(t, large.observe(7, 10+end, 10_000), "its checkpoints are further apart")
+	}
+	assert.Equal(t, time.Minute, stood)
+	assert.Zero(t, small.observe(8, 30, 5))
+}

@@ -1,0 +1,71 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"time"
+	"unique"
+)
+
+// timeline is a scene in the API.
+type timeline struct {
+	From    time.Time       `json:"from"`
+	Seconds float64         `json:"seconds"`
+	Stages  []timelineStage `json:"stages"`
+	Lanes   []timelineLane  `json:"lanes"`
+}
+
+type timelineStage struct {
+	Job  string `json:"job"`
+	Name string `json:"name"`
+	// Median is that of the peers' attempts that succeeded, in seconds, or zero if they are too few.
+	Median float64 `json:"median"`
+}
+
+type timelineLane struct {
+	Host     string            `json:"host"`
+	Attempts []timelineAttempt `json:"attempts"`
+}
+
+type timelineAttempt struct {
+	Stage   int     `json:"stage"`
+	Start   float64 `json:"start"` // in seconds after From
+	Seconds float64 `json:"seconds"`
+	Outcome string  `json:"outcome"`
+}
+
+// timeline takes nil for nil.
+func (sc *scene) timeline() *timeline {
+	if sc == nil {
+		return nil
+	}
+	grain := int64(1)
+	if sc.to-sc.from > time.Minute.Milliseconds() {
+		grain = 100 // the rest would be a third of a file
+	}
+	seconds := func(from, to int64) float64 { return float64((to/grain-from/grain)*grain) / 1000 }
+	t := &timeline{From: time.UnixMilli(sc.from).UTC(), Seconds: seconds(sc.from, sc.to)}
+	numbers, peersTook := map[unique.Handle[stage]]int{}, map[int][]float64{}
+	for i, l := range sc.lanes {
+		out := timelineLane{l.host, []timelineAttempt{}}
+		for _, a := range l.attempts {
+			number, known := numbers[a.stage]
+			if !known {
+				number, numbers[a.stage] = len(t.Stages), len(t.Stages)
+				t.Stages = append(t.Stages, timelineStage{Job: a.stage.Value().job, Name: a.stage.Value().name})
+			}
+			if i > 0 && a.outcome == succeeded {
+				peersTook[number] = append(peersTook[number], seconds(a.start, a.end))
+			}
+			out.Attempts = append(out.Attempts, timelineAttempt{number, seconds(sc.from, a.start), seconds(a.start, a.end), outcomeNames[a.outcome]})
+		}
+		slices.SortStableFunc(out.Attempts, func(a, b timelineAttempt) int { return cmp.Compare(a.Start, b.Start) })
+		t.Lanes = append(t.Lanes, out)
+	}
+	for number, took := range peersTook {
+		if slices.Sort(took); len(took) > 1 {
+			t.Stages[number].Median = quantile(took, 0.5)
+		}
+	}
+	return t
+}
