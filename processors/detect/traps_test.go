@@ -122,3 +122,16 @@ func TestFetchesThatFailFromEveryNodeBlameNone(t *testing.T) {
 	states, _ := s.judge(New(DefaultConfig()))
 	assert.Empty(t, states.faulty())
 }
+
+func TestStagesThatAFaultSparesAreNoRecovery(t *testing.T) {
+	for last, want := range map[float64][]topics.State{90: {topics.Slow}, 30: {topics.Slow, topics.Healthy}} {
+		s := newStory()
+		s.busy(0, 400, 30, try{reduce: true}, "a", "b", "c", "d")
+		s.busy(0, 300, 90, try{reduce: true}, "x")
+		s.busy(450, 900, 30, try{}, "a", "b", "c", "d", "x")
+		s.busy(950, 1300, 30, try{reduce: true}, "a", "b", "c", "d")
+		s.busy(950, 1250, last, try{reduce: true}, "x")
+		states, _ := s.judge(New(DefaultConfig()))
+		assert.Equal(t, want, states["x"])
+	}
+}

@@ -162,9 +162,9 @@ func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last 
 	c.word.ID, c.word.Host, c.word.MapSeconds = j.ID+w.Seq, w.Host, cmp.Or(j.MapSeconds, s.Usual)
 	c.word.Job, c.word.Stage = s.Key.Job, s.Key.Name
 	c.itemize(w, &unlike, &varies, source.Reuses)
-	c.word.Unlike, c.word.UnlikeAttempts = c.tally(w, &unlike, &varies, end), c.timed(c.word.UnlikeAttempts[:0])
+	c.word.Unlike, c.word.UnlikeAttempts = c.tally(s, w, &unlike, &varies, end), c.timed(c.word.UnlikeAttempts[:0])
 	c.itemize(w, &like, &varies, source.Reuses)
-	c.word.Like, c.word.LikeAttempts = c.tally(w, &like, &varies, end), c.timed(c.word.LikeAttempts[:0])
+	c.word.Like, c.word.LikeAttempts = c.tally(s, w, &like, &varies, end), c.timed(c.word.LikeAttempts[:0])
 	level := c.restep(s, w, &like, &varies)
 
 	// A wave that looks slow waits for the peers that began while it ran.

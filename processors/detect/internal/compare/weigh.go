@@ -90,7 +90,7 @@ func proven(it *item, r *reference) (excess float64) {
 }
 
 // tally sums the items of a wave.
-func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Tally {
+func (c *Comparer) tally(s *stage, w *wave, r *reference, v *spread, end float64) model.Tally {
 	if len(c.items) == 0 {
 		return model.Tally{}
 	}
@@ -121,12 +121,16 @@ func (c *Comparer) tally(w *wave, r *reference, v *spread, end float64) model.Ta
 		stretches/square(c.skewScore),
 		square(doubted/v.surprise(math.Log((seconds-excused)/work)+v.mean)),
 	)
-	return model.Tally{
+	t := model.Tally{
 		Start: w.Start, End: end, Duration: float32(end - w.Start), Waves: 1, Attempts: float32(attempts), Peers: int32(r.hosts),
 		Seconds: float32(seconds), Work: float32(work), Excused: float32(excused), Squares: float32(squares), Skew: float32(skew),
 		Variance: float32(variance), PerFreedom: float32(variance / (v.waves + c.Model.SpreadWaves)),
 		UnfinishedSeconds: float32(unfinishedSeconds), UnfinishedWork: float32(unfinishedWork),
 	}
+	if s.Reduce {
+		t.PulledSeconds, t.PulledWork = t.Seconds, t.Work
+	}
+	return t
 }
 
 // timed lists the items for an audit.

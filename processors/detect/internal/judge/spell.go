@@ -16,6 +16,8 @@ type Spell struct {
 	Relapses  int     `cbor:"5,keyasint,omitzero"`
 	// Hold is how long a node that has relapsed must stay well before it is believed.
 	Hold float64 `cbor:"6,keyasint,omitzero"`
+	// Pulled is set if it showed most in stages that pull their input.
+	Pulled bool `cbor:"7,keyasint,omitzero"`
 }
 
 // Held reports whether its node counts as slow.
@@ -24,7 +26,8 @@ func (s *Spell) Held(now float64) bool { return s.Slow || now < s.Recovered+s.Ho
 func (n *Node) convict(m *model.Model, r *run, unlike bool, now float64) {
 	s := &n.Spell
 	s.Unlike, s.Uneven = unlike, max(float64(r.tally.Attempts)/r.long-1, 0)
-	if s.Slow {
+	seconds, work := r.tally.Part(true)
+	if s.Pulled = 2*(seconds-work) > float64(r.tally.Seconds-r.tally.Work); s.Slow {
 		return
 	}
 	if well := now - s.Recovered; s.Held(now) || (s.Recovered > 0 && well < m.Relapse) {
@@ -51,10 +54,21 @@ func (j *Judge) testRecovery(n *Node, now float64) {
 	for r := range j.runs(s, s == &n.Unlike, true, j.strain(n, s)) {
 		// A fault that hits one task in six spares a few in a row quite often.
 		chance := square(fault) * (n.Spell.Uneven + 1/j.model.Recovery) / float64(r.tally.Attempts)
-		if r.slowdown < j.Notable() && (fault-max(r.slowdown, 0))/math.Sqrt((r.spread+chance)/r.tally.Finished()) >= needed {
+		if r.slowdown < j.Notable() && j.retried(&n.Spell, r) && (fault-max(r.slowdown, 0))/math.Sqrt((r.spread+chance)/r.tally.Finished()) >= needed {
 			n.Spell.Slow, n.Spell.Recovered = false, now
 			n.Disregard(r.tally.Start)
 			return
 		}
 	}
+}
+
+// retried reports whether a run keeps up in the kind of stage that the fault showed in. A slow link
+// spares the maps, and a slow disk may spare the reduces. If that kind does not come, a long run will do.
+func (j *Judge) retried(s *Spell, r *run) bool {
+	seconds, work := r.tally.Part(s.Pulled)
+	if work < j.model.Luck*float64(r.tally.Work) {
+		return float64(r.tally.Duration) >= j.model.Relapse/4
+	}
+	standing := r.work / float64(r.tally.Work)
+	return math.Log(seconds/work/standing) < j.Notable()
 }

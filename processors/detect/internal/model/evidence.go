@@ -31,6 +31,9 @@ type Tally struct {
 	// These are the parts of Seconds and Work in attempts that have not finished.
 	UnfinishedSeconds float32 `cbor:"14,keyasint,omitzero"`
 	UnfinishedWork    float32 `cbor:"15,keyasint,omitzero"`
+	// These are their parts in stages that pull their input from other nodes.
+	PulledSeconds float32 `cbor:"16,keyasint,omitzero"`
+	PulledWork    float32 `cbor:"17,keyasint,omitzero"`
 }
 
 // Add adds another tally to t.
@@ -55,16 +58,26 @@ func (t *Tally) Add(other *Tally) {
 	t.Skew += other.Skew
 	t.UnfinishedSeconds += other.UnfinishedSeconds
 	t.UnfinishedWork += other.UnfinishedWork
+	t.PulledSeconds += other.PulledSeconds
+	t.PulledWork += other.PulledWork
 }
 
 // Halve makes it count for half as much.
 func (t *Tally) Halve() {
 	for _, sum := range []*float32{
 		&t.Duration, &t.Waves, &t.Attempts, &t.Seconds, &t.Work, &t.Excused,
-		&t.Variance, &t.PerFreedom, &t.Squares, &t.Skew, &t.UnfinishedSeconds, &t.UnfinishedWork,
+		&t.Variance, &t.PerFreedom, &t.Squares, &t.Skew, &t.UnfinishedSeconds, &t.UnfinishedWork, &t.PulledSeconds, &t.PulledWork,
 	} {
 		*sum /= 2
 	}
+}
+
+// Part returns its seconds and work in the stages that pull their input, or in the others.
+func (t *Tally) Part(pulled bool) (seconds, work float64) {
+	if pulled {
+		return float64(t.PulledSeconds), float64(t.PulledWork)
+	}
+	return float64(t.Seconds - t.PulledSeconds), float64(t.Work - t.PulledWork)
 }
 
 // Finished returns the share of its work that is in finished attempts.
