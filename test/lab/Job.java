@@ -46,12 +46,15 @@ public class Job {
         .write().format("noop").mode("append").save();
   }
 
-  /** Makes one task's first attempt outgrow its container, and wait for YARN to notice. */
+  /** Makes one task's first attempt outgrow its container, so slowly that YARN notices before the worker is full. */
   private static boolean leak(Row row) throws InterruptedException {
     TaskContext task = TaskContext.get();
     if (task.partitionId() == 20 && task.attemptNumber() == 0) {
-      long size = 880L << 20;
-      Platform.setMemory(Platform.allocateMemory(size), (byte) 1, size);
+      long step = 20L << 20;
+      for (int i = 0; i < 44; i++) {
+        Platform.setMemory(Platform.allocateMemory(step), (byte) 1, step);
+        Thread.sleep(700);
+      }
       Thread.sleep(60_000);
     }
     return true;

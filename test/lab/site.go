@@ -102,6 +102,7 @@ func sparkScheduling(host string) map[string]string {
 	return map[string]string{
 		"yarn.nodemanager.resource.memory-mb":                                     memory,
 		"yarn.nodemanager.resource.cpu-vcores":                                    "2",
+		"yarn.nodemanager.resource.memory.enforced":                               "false", // or it leaves memory limits to cgroups of its own
 		"yarn.scheduler.capacity.resource-calculator":                             "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
 		"yarn.scheduler.capacity.per-node-heartbeat.multiple-assignments-enabled": "false",
 	}
