@@ -13,6 +13,7 @@ import (
 	"laggard/processors/detect"
 	"laggard/processors/diagnose"
 	"laggard/processors/effort"
+	"laggard/processors/explain"
 	"laggard/processors/harm"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -26,6 +27,8 @@ type Rules struct {
 	Names     naming.Rules
 	// Model replaces the default method's constants, to measure what each earns. It may be nil.
 	Model *detect.Model
+	// Explain asks for the report's Answers, unless it is nil. The paper's method gives none.
+	Explain *explain.Options
 }
 
 // DefaultRules returns the settings that `laggard serve` starts with.
@@ -40,6 +43,7 @@ type Report struct {
 	Nodes     []Node            // by host
 	Incidents []topics.Incident // the last revision of each, in the order they opened
 	Gaps      naming.Gaps
+	Answers   explain.Answers
 }
 
 // Node is a worker as the input leaves it.
@@ -48,6 +52,9 @@ type Node struct {
 	State    topics.State
 	Attempts Attempts
 	Last     topics.Verdict
+	// Slowdown is that of its worst incident, or else of its last verdict. It is zero if it is not known.
+	Slowdown float64
+	Lost     time.Duration // the cost of its incidents
 }
 
 // Attempts counts a node's attempts. One that failed to launch is only Failed.
@@ -71,6 +78,7 @@ type run struct {
 	diagnoser diagnose.Diagnoser
 	efforts   effort.Ledger
 	harms     harm.Ledger
+	explainer *explain.Explainer // nil unless it is asked for
 	samples   *sampleFeed
 	watchers  []Watcher
 	names     naming.Rules
@@ -92,7 +100,12 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		names: rules.Names, sampled: map[string]bool{},
 	}
 	defer r.samples.stop()
-	r.detector.Audit(&r.harms)
+	auditors := []detect.Auditor{&r.harms}
+	if rules.Explain != nil {
+		r.explainer = explain.New(*rules.Explain)
+		auditors = append(auditors, r.explainer)
+	}
+	r.detector.Audit(auditors...)
 	var report Report
 	var due time.Time
 	for e, err := range events {
@@ -118,17 +131,31 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 	if err := r.close(due); err != nil {
 		return Report{}, err
 	}
+	if r.explainer != nil {
+		report.Answers = r.explainer.Finish()
+	}
+	report.Nodes, report.Incidents, report.Samples = r.lastOfNodes(), r.incidents, r.observed
+	report.Gaps = naming.FindGaps(slices.Collect(maps.Keys(r.nodes)), slices.Collect(maps.Keys(r.sampled)))
+	return report, nil
+}
+
+func (r *run) lastOfNodes() (nodes []Node) {
+	for _, i := range r.incidents {
+		n := r.node(i.Host)
+		n.Slowdown, n.Lost = max(n.Slowdown, i.Slowdown), n.Lost+i.Harm.Lost
+	}
 	for _, v := range r.latest {
 		n := r.node(v.Host)
 		n.State, n.Last = v.State, v
 	}
-	for _, n := range r.nodes {
-		report.Nodes = append(report.Nodes, *n)
+	for _, host := range slices.Sorted(maps.Keys(r.nodes)) {
+		n := r.nodes[host]
+		if n.Slowdown = cmp.Or(n.Slowdown, n.Last.Slowdown); n.Last.Host == "" {
+			n.Last.Why = "has had no work for so long that it is no longer judged"
+		}
+		nodes = append(nodes, *n)
 	}
-	slices.SortFunc(report.Nodes, func(a, b Node) int { return cmp.Compare(a.Host, b.Host) })
-	report.Incidents, report.Samples = r.incidents, r.observed
-	report.Gaps = naming.FindGaps(slices.Collect(maps.Keys(r.nodes)), slices.Collect(maps.Keys(r.sampled)))
-	return report, nil
+	return nodes
 }
 
 // close judges and diagnoses the windows that end by watermark.
@@ -149,6 +176,9 @@ func (r *run) close(watermark time.Time) error {
 			} else {
 				r.byID[incident.ID], r.incidents = len(r.incidents), append(r.incidents, incident)
 			}
+		}
+		if r.explainer != nil {
+			r.explainer.Close(&round, changes)
 		}
 		for _, watcher := range r.watchers {
 			for _, v := range r.latest {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"laggard/processors/explain"
 	"laggard/shippers/archive"
 	"laggard/topics"
 )
@@ -21,7 +22,9 @@ func analyze(t *testing.T, path string, samples ...string) Report {
 	input, err := archive.Open([]string{path}, archive.Options{Zone: time.UTC})
 	require.NoError(t, err)
 	defer input.Close()
-	report, err := Run(DefaultRules(), input.Events(), archive.Samples(samples))
+	rules := DefaultRules()
+	rules.Explain = &explain.Options{}
+	report, err := Run(rules, input.Events(), archive.Samples(samples))
 	require.NoError(t, err)
 	return report
 }

@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,9 +15,8 @@ import (
 	"laggard/internal/inventory"
 	"laggard/internal/naming"
 	"laggard/processors/analysis"
-	"laggard/shippers/archive"
+	"laggard/processors/explain"
 	"laggard/shippers/prometheus"
-	"laggard/sinks/web"
 	"laggard/topics"
 )
 
@@ -30,6 +25,8 @@ type analyzeCommand struct {
 	htmlFlag
 	methodFlag
 	Prometheus string `placeholder:"URL" help:"Read host samples from this Prometheus, in place of --samples."`
+	Job        string `placeholder:"TEXT" help:"Answer only for the jobs with this text in their id, name, user or queue. Nodes are still judged by all."`
+	Top        int    `default:"10" placeholder:"N" help:"Print this many jobs and slow spells (default: 10). JSON has them all."`
 	JSON       bool   `help:"Print one JSON object instead of a table."`
 }
 
@@ -42,6 +39,12 @@ func (c *analyzeCommand) override(cfg *config.Config) {
 func (c *analyzeCommand) check(cfg config.Config) error {
 	if c.JSON && c.toStdout() {
 		return errors.New("--json and --html - both want standard output: give --html a file")
+	}
+	if c.Top < 0 {
+		return fmt.Errorf("--top %d: use 0 or more", c.Top)
+	}
+	if c.Job != "" && cfg.Detection.Method == topics.Paper {
+		return errors.New("--job needs the default method, since the paper's times no attempt")
 	}
 	if c.Prometheus != "" && len(c.Samples) > 0 {
 		return errors.New("--prometheus and --samples would count each host twice: keep one")
@@ -66,6 +69,7 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 		input.samples = prometheus.Beside(ctx, s.cfg.Prometheus, input.Events())
 	}
 	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis, Names: names}
+	rules.Explain = &explain.Options{Job: c.Job}
 	watchers := c.watchers(s.cfg.Cluster)
 	report, err := analysis.Run(rules, c.tap(analysis.Ahead(input.Events()), names), input.samples, watchers...)
 	if err != nil {
@@ -80,13 +84,16 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	} else if input.samples != nil {
 		tellGaps(s.Stderr, report.Gaps)
 	}
+	if c.Job != "" && report.Answers.JobCount == 0 {
+		fmt.Fprintf(s.Stderr, "no job has %q in its id, name, user or queue\n", c.Job)
+	}
 	if c.toStdout() {
 		return nil
 	}
 	if c.JSON {
 		return writeReportJSON(s.Stdout, report, s.cfg.Detection.Method, input.Skipped())
 	}
-	return writeReport(s.Stdout, report, input.zone)
+	return writeReport(s.Stdout, report, input.zone, c.Top)
 }
 
 func tellGaps(w io.Writer, gaps naming.Gaps) {
@@ -99,76 +106,4 @@ func tellGaps(w io.Writer, gaps naming.Gaps) {
 		fmt.Fprintf(w, "hosts with samples but no tasks: %d, such as %s; if they are the same machines, set inventory.alias_file or inventory.rewrite\n",
 			len(gaps.NoTasks), first(gaps.NoTasks))
 	}
-}
-
-func writeReport(w io.Writer, report analysis.Report, zone *time.Location) error {
-	order := []topics.State{topics.Lost, topics.Failing, topics.Slow, topics.Unknown, topics.Healthy}
-	nodes := slices.SortedStableFunc(slices.Values(report.Nodes), func(a, b analysis.Node) int {
-		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
-	})
-	var rows [][]string
-	unexplained := false
-	for _, n := range nodes {
-		a := n.Attempts
-		rows = append(rows, []string{
-			n.Host, string(n.State), strconv.Itoa(a.Launched), strconv.Itoa(a.Succeeded), strconv.Itoa(a.Failed), strconv.Itoa(a.Killed),
-			web.StandingOf(&n.Last).Note(n.State),
-		})
-		unexplained = unexplained || n.State == topics.Unknown && n.Last.Why == ""
-	}
-	if err := terminal.Table(w, []string{"HOST", "STATE", "LAUNCHED", "SUCCEEDED", "FAILED", "KILLED", "NOTE"}, rows); err != nil {
-		return err
-	}
-	terminal.Incidents(w, report.Incidents, zone)
-	if len(report.Incidents) == 0 {
-		fmt.Fprintln(w, "\nNo incident.")
-	}
-	if unexplained {
-		fmt.Fprintln(w, "\nA node is unknown when too few of its latest tasks had like tasks on other nodes to compare with.")
-	}
-	return nil
-}
-
-type reportJSON struct {
-	Method    topics.Method  `json:"method"`
-	From      time.Time      `json:"from"`
-	To        time.Time      `json:"to"`
-	Nodes     []nodeJSON     `json:"nodes"`
-	Incidents []incidentJSON `json:"incidents"`
-	Skipped   []skipJSON     `json:"skipped"`
-}
-
-type nodeJSON struct {
-	Host     string            `json:"host"`
-	State    topics.State      `json:"state"`
-	Attempts analysis.Attempts `json:"attempts"`
-	web.Standing
-}
-
-// incidentJSON has no outcome while it is open, where the API has an empty one.
-type incidentJSON struct {
-	web.Account
-	Outcome topics.Change `json:"outcome,omitempty"`
-}
-
-type skipJSON struct {
-	Path string `json:"path"`
-	Why  string `json:"why"`
-}
-
-func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, skipped []archive.Skip) error {
-	out := reportJSON{method, report.From.UTC(), report.To.UTC(), []nodeJSON{}, []incidentJSON{}, []skipJSON{}}
-	for _, n := range report.Nodes {
-		out.Nodes = append(out.Nodes, nodeJSON{n.Host, n.State, n.Attempts, web.StandingOf(&n.Last)})
-	}
-	for _, i := range report.Incidents {
-		incident := web.IncidentOf(i)
-		out.Incidents = append(out.Incidents, incidentJSON{incident.Account, incident.Outcome})
-	}
-	for _, skip := range skipped {
-		out.Skipped = append(out.Skipped, skipJSON(skip))
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
 }

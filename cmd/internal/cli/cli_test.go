@@ -48,13 +48,13 @@ func TestAnalyzePrintsJSON(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(stdout), &got))
 	require.Len(t, got.Nodes, 4)
 	assert.Equal(t, map[string]any{
-		"host": "a", "state": "healthy", "attempts": map[string]any{"launched": 10.0, "succeeded": 10.0, "failed": 0.0, "killed": 0.0},
+		"host": "a", "state": "healthy", "slowdown": 1.0, "attempts": map[string]any{"launched": 10.0, "succeeded": 10.0, "failed": 0.0, "killed": 0.0},
 	}, got.Nodes[0])
 	require.Len(t, got.Incidents, 1)
 	assert.Subset(t, got.Incidents[0], map[string]any{"host": "d", "kind": "slow", "resolved_at": nil, "cause": "unknown"})
 	assert.Regexp(t, `^2023-11-14T22:1\d:\d\dZ$`, got.Incidents[0]["detected_at"])
 	assert.InDelta(t, 3, got.Incidents[0]["slowdown"], 0.6)
-	assert.Equal(t, []string{"advice", "cause", "detected_at", "host", "id", "kind", "reason", "resolved_at", "slowdown"}, slices.Sorted(maps.Keys(got.Incidents[0])))
+	assert.Equal(t, []string{"advice", "cause", "cost", "detected_at", "host", "id", "kind", "reason", "resolved_at", "slowdown"}, slices.Sorted(maps.Keys(got.Incidents[0])))
 }
 
 func TestAResolvedIncidentIsShownInThePastAndKeepsItsReason(t *testing.T) {
@@ -64,7 +64,7 @@ func TestAResolvedIncidentIsShownInThePastAndKeepsItsReason(t *testing.T) {
 		Findings: []topics.Finding{{Fact: topics.FactSlower, Value: 3, Peers: 3}},
 	}}}
 	var table, object strings.Builder
-	require.NoError(t, writeReport(&table, report, time.UTC))
+	require.NoError(t, writeReport(&table, report, time.UTC, 10))
 	assert.Contains(t, table.String(), "d was slow, cause unknown, from 1970-01-01 00:00:00 UTC for 1m0s\n  d ran tasks 3.0x slower than 3 peers\n")
 	require.NoError(t, writeReportJSON(&object, report, topics.Default, nil))
 	assert.Regexp(t, `(?s)"resolved_at": "1970-01-01T00:01:00Z".*"reason": "d runs tasks.*"outcome": "resolved"`, object.String())
@@ -76,9 +76,8 @@ func TestAnalyzeSaysWhyANodeIsUnknownAndCountsRelapses(t *testing.T) {
 		Incidents: []topics.Incident{{Host: "d", Relapses: 4}},
 	}
 	var table, object strings.Builder
-	require.NoError(t, writeReport(&table, report, time.UTC))
-	assert.Regexp(t, `KILLED +NOTE\na +unknown .* suspect; has had one slow wave\n`, table.String())
-	assert.NotContains(t, table.String(), "A node is unknown when")
+	require.NoError(t, writeReport(&table, report, time.UTC, 10))
+	assert.Regexp(t, `LOST +NOTE\na +unknown .* suspect; has had one slow wave\n`, table.String())
 	require.NoError(t, writeReportJSON(&object, report, topics.Default, nil))
 	assert.Regexp(t, `(?s)"suspect": true,\s+"why": "has had one slow wave".*"relapses": 4`, object.String())
 }

@@ -105,6 +105,9 @@ func (c *statusCommand) write(w io.Writer, status web.Status) error {
 		say("")
 		say("%s is %s, cause %s, since %s", i.Host, i.Kind, i.Cause, i.DetectedAt.Local().Format(stamp))
 		say("  %s", i.Reason)
+		if i.Cost != nil {
+			say("  %s", i.Cost.Summary)
+		}
 		if i.Advice != "" {
 			say("  %s", i.Advice)
 		}

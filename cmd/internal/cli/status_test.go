@@ -26,6 +26,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 		Nodes:     []web.Node{{Host: "w\x1b[2J", State: topics.Slow, Slowdown: 2.4}},
 		Incidents: []web.Incident{{Account: web.Account{Host: "w\x1b[2J", Kind: topics.Slow, Cause: topics.CauseIO, Reason: "disk sdb is busy", Advice: "Check the disk."}}},
 	}
+	held.Incidents[0].Cost = &web.Cost{Summary: "It cost 3 task-hours in etl."}
 	for i := range 29 {
 		held.Nodes = append(held.Nodes, web.Node{Host: fmt.Sprint("w", i), State: topics.Healthy})
 	}
@@ -42,7 +43,7 @@ func TestStatusPrintsWhatTheServerHolds(t *testing.T) {
 	}
 
 	table := status(0)
-	assert.Regexp(t, `(?s)^NOT LIVE: No verdict for 3 hours.*1 slow, 29 healthy.*slow +2\.4x.*and 10 more.*cause io.*sdb is busy.*Check the disk`, table)
+	assert.Regexp(t, `(?s)^NOT LIVE: No verdict for 3 hours.*1 slow, 29 healthy.*slow +2\.4x.*and 10 more.*cause io.*sdb is busy.*3 task-hours.*Check the disk`, table)
 	assert.Regexp(t, `1 suspect among them(.*\n)+.*relapses: 2\nw0 .*suspect; has had one slow wave\nw1 .*0\n`, table)
 	assert.NotContains(t, table, "\x1b")
 	assert.Contains(t, status(0, "--all"), "w28")

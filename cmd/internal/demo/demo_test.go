@@ -53,6 +53,7 @@ func TestItNamesTheSlowNodeAndEndsByItself(t *testing.T) {
 	var out screen
 	require.NoError(t, newDemo(&out).Run(ctx))
 	assert.Regexp(t, `(?s)worker3 is (still )?slow, cause cpu.*worker3 has recovered.*The last verdicts`, out.String())
+	assert.Regexp(t, `worker3 ran tasks .*\n  It cost \d+ task-seconds in \S+ of user root\.\n  TOOK +PEERS .*\n.* attempt_`, out.String())
 	assert.NotRegexp(t, `worker[1245] is (slow|failing|lost)`, out.String())
 }
 

@@ -75,7 +75,9 @@ func (s *story) tell(ctx context.Context, b *bus.Bus) error {
 		v := s.latest[host]
 		rows = append(rows, []string{v.Host, string(v.State), terminal.Slowdown(v.Slowdown)})
 	}
-	return terminal.Table(s.out, []string{"HOST", "STATE", "SLOWDOWN"}, rows)
+	err := terminal.Table(s.out, []string{"HOST", "STATE", "SLOWDOWN"}, rows)
+	terminal.Incidents(s.out, slices.SortedFunc(maps.Values(s.incidents), func(a, b topics.Incident) int { return a.DetectedAt.Compare(b.DetectedAt) }), time.Local)
+	return err
 }
 
 func (s *story) verdict(record []byte) error {
@@ -93,14 +95,19 @@ func (s *story) verdict(record []byte) error {
 
 func (s *story) incident(record []byte) error {
 	i, err := topics.DecodeIncident(record)
-	if last := s.incidents[i.Host]; err != nil || (i.ID == last.ID && i.Revision <= last.Revision) {
+	last := s.incidents[i.Host]
+	if err != nil || (i.ID == last.ID && i.Revision <= last.Revision) {
 		return err
 	}
 	switch s.incidents[i.Host] = i; i.Change {
 	case topics.Opened:
-		s.say(i.Time, fmt.Sprintf("%s is %s, cause %s", i.Host, i.Kind, i.Cause), i.Reason, i.Advice)
+		s.say(i.Time, fmt.Sprintf("%s is %s, cause %s", i.Host, i.Kind, i.Cause), i.Reason, i.Harm.Summary(), i.Advice)
 	case topics.Updated:
-		s.say(i.Time, fmt.Sprintf("%s is still %s, cause %s", i.Host, i.Kind, i.Cause), i.Reason)
+		news := i.Reason
+		if news == last.Reason { // only its cost has grown
+			news = ""
+		}
+		s.say(i.Time, fmt.Sprintf("%s is still %s, cause %s", i.Host, i.Kind, i.Cause), news, i.Harm.Summary())
 	case topics.Resolved:
 		s.say(i.Time, i.Host+" has recovered")
 	case topics.Withdrawn:

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
-
-	"laggard/topics"
 )
 
 // Table writes rows under a header, in columns. A last column that no row fills is left out.
@@ -40,16 +37,4 @@ func Slowdown(factor float64) string {
 		return "-"
 	}
 	return fmt.Sprintf("%.1fx", factor)
-}
-
-// Incidents writes each incident as a heading and its sentence.
-func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
-	for _, i := range incidents {
-		verb, span := "is", ", still open"
-		if !i.ResolvedAt.IsZero() {
-			verb, span = "was", fmt.Sprintf(" for %v", i.ResolvedAt.Sub(i.DetectedAt))
-		}
-		fmt.Fprintf(w, "\n%s %s %s, cause %s, from %s%s\n  %s\n",
-			Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(time.DateTime+" MST"), span, Safe(i.Sentence()))
-	}
 }

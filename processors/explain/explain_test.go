@@ -1,0 +1,205 @@
+package explain_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/processors/analysis"
+	"laggard/processors/explain"
+	"laggard/topics"
+)
+
+var epoch = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
+// try is an attempt about to run. Unless it is changed, it reads 100 MiB and succeeds in 20 s.
+type try struct {
+	topics.TaskEvent
+	task, wave int // wave counts those before it in its slot
+	retry      bool
+	took       time.Duration
+}
+
+// job runs one stage on the hosts w0 to w4, with two slots each, and runs a failed task again at once.
+func job(id string, from time.Time, tasks int, change func(*try)) (events []topics.TaskEvent) {
+	var waves [10]int
+	free := slices.Repeat([]time.Time{from}, len(waves))
+	for task, retry := 0, false; task < tasks; {
+		slot := slices.Index(free, slices.MinFunc(free, time.Time.Compare))
+		if retry {
+			slot = slices.Index(free, events[len(events)-1].Time)
+		}
+		t := try{task: task, wave: waves[slot], retry: retry, took: 20 * time.Second, TaskEvent: topics.TaskEvent{
+			Action: topics.Succeeded, Source: id, Job: id, Stage: "s", Task: fmt.Sprint(task), Attempt: fmt.Sprint(len(events)),
+			Host: fmt.Sprint("w", slot/2), Executor: fmt.Sprint(slot / 2), Start: free[slot], InputBytes: 100 << 20,
+		}}
+		change(&t)
+		start := t.TaskEvent
+		start.Action, start.Time, start.Reason, start.GCTime = topics.Started, t.Start, "", 0
+		t.Time = t.Start.Add(t.took)
+		events, free[slot] = append(events, start, t.TaskEvent), t.Time
+		if waves[slot]++; t.Action == topics.Succeeded {
+			task++
+		}
+		retry = t.Action != topics.Succeeded
+	}
+	return append(events, topics.TaskEvent{Time: slices.MaxFunc(free, time.Time.Compare), Action: topics.SourceEnded, Source: id, Job: id})
+}
+
+func analyze(t *testing.T, options explain.Options, jobs ...[]topics.TaskEvent) analysis.Report {
+	t.Helper()
+	events := slices.Concat(jobs...)
+	slices.SortStableFunc(events, func(a, b topics.TaskEvent) int { return a.Time.Compare(b.Time) })
+	rules := analysis.DefaultRules()
+	rules.Explain = &options
+	report, err := analysis.Run(rules, func(yield func(topics.TaskEvent, error) bool) {
+		for _, e := range events {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}, nil)
+	require.NoError(t, err)
+	return report
+}
+
+func TestEachCauseIsToldWithWhatItAdded(t *testing.T) {
+	const s = time.Second
+	for name, c := range map[string]struct {
+		change  func(*try)
+		answer  explain.Answer
+		summary string
+		delay   float64
+	}{
+		"skew": { // the last wave is 140 s longer, where an even split would add 3 x 140 / 10
+			func(t *try) {
+				if t.task == 50 || t.task == 54 || t.task == 58 {
+					t.InputBytes, t.took = 800<<20, 160*s
+				}
+			},
+			explain.Skew, "3 tasks read 8x the input of a typical one (800 MiB against 100 MiB), and took up to 2m40s against 20s", 98,
+		},
+		"skew among empty partitions": {
+			func(t *try) {
+				if t.InputBytes = 0; t.task == 59 {
+					t.InputBytes, t.took = 1<<30, 120*s
+				}
+			},
+			explain.Skew, "1 task read 1 GiB on average, where most read next to nothing, and took up to 2m0s against 20s", 90,
+		},
+		"garbage": {
+			func(t *try) { t.took, t.GCTime = 40*s, 20*s },
+			explain.Application, "60 tasks spent 50% of the time collecting garbage", 120,
+		},
+		"warm-up": {
+			func(t *try) {
+				if t.wave == 0 {
+					t.took = 50 * s
+				}
+			},
+			explain.Application, "10 tasks on new executors took 50s, against 20s once warm", 30,
+		},
+		"a memory kill": {
+			func(t *try) {
+				if t.task == 59 && !t.retry {
+					t.Action, t.Reason, t.took = topics.Failed, topics.OverMemory, 45*s
+				}
+			},
+			explain.Application, "1 attempt ended at the application's memory limit, wasting 45 task-seconds", 45,
+		},
+		"a failed fetch, for which no verdict blames its source": {
+			func(t *try) {
+				if t.task == 59 && !t.retry {
+					t.Action, t.Reason, t.FetchFrom, t.took = topics.Failed, topics.BadInput, "w1", 45*s
+				}
+			},
+			explain.Unexplained, "1 attempt failed to fetch shuffle data, wasting 45 task-seconds", 45,
+		},
+		"a long task of no known size": {
+			func(t *try) {
+				if t.InputBytes = 0; t.task == 59 {
+					t.took = 100 * s
+				}
+			},
+			explain.Unexplained, "1 task took 5x as long as peers, from skew or a slow spell: no input sizes are known", 80,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := analyze(t, explain.Options{}, job("j", epoch, 60, c.change))
+			require.Empty(t, report.Incidents)
+			j := report.Answers.Jobs[0]
+			assert.Equal(t, c.answer, j.Answer)
+			assert.Equal(t, []explain.Cause{{Answer: c.answer, Delay: c.delay}}, j.Causes)
+			assert.Empty(t, j.Nodes)
+			require.Len(t, j.Stages[0].Findings, 1)
+			assert.Equal(t, c.summary, j.Stages[0].Findings[0].Summary)
+		})
+	}
+}
+
+func TestAHeavyTaskThatHoldsNothingUpIsNoAnswer(t *testing.T) {
+	j := analyze(t, explain.Options{}, job("j", epoch, 60, func(t *try) {
+		if t.task == 0 {
+			t.InputBytes, t.took = 400<<20, 80*time.Second
+		}
+	})).Answers.Jobs[0]
+	assert.Equal(t, explain.Nothing, j.Answer)
+	assert.Equal(t, []explain.Stage{{Name: "s", Start: epoch, Seconds: 140, Tasks: 60, Compared: true}}, j.Stages)
+}
+
+func slowW2(t *try) {
+	if t.Host == "w2" {
+		t.took, t.GCTime = 3*t.took, t.took/5
+	}
+}
+
+func TestANodeIsBlamedOnlyForItsIncidentsTimeAndCost(t *testing.T) {
+	sound := func(*try) {}
+	report := analyze(t, explain.Options{},
+		job("before", epoch, 60, sound), job("during", epoch.Add(time.Hour), 200, slowW2), job("after", epoch.Add(2*time.Hour), 200, sound))
+	require.Len(t, report.Incidents, 1)
+	jobs, harm := report.Answers.Jobs, report.Incidents[0].Harm
+	require.Len(t, jobs, 3)
+	assert.Equal(t, []explain.Answer{explain.Node, explain.Nothing, explain.Nothing}, []explain.Answer{jobs[0].Answer, jobs[1].Answer, jobs[2].Answer})
+	assert.Equal(t, []explain.NodeCost{{Host: "w2", Lost: harm.Lost.Seconds(), Waited: harm.Jobs[0].Delay.Seconds()}}, jobs[0].Nodes)
+
+	found := jobs[0].Stages[0].Findings
+	require.Len(t, found, 1)
+	assert.Equal(t, "w2: 16 attempts took 3x as long as peers", found[0].Summary)
+	assert.InDelta(t, harm.Lost.Seconds(), found[0].Extra, 1)
+	assert.Empty(t, report.Answers.Spells, "the incident tells of that one")
+	assert.Equal(t, harm.Lost, report.Nodes[2].Lost)
+	assert.InDelta(t, 3, report.Nodes[2].Slowdown, 0.2)
+}
+
+func TestASlowSpellIsListedAndBlamesNoNode(t *testing.T) {
+	report := analyze(t, explain.Options{}, job("j", epoch, 100, func(t *try) {
+		if t.Host == "w2" && t.wave == 4 {
+			t.took = 32 * time.Second
+		}
+	}))
+	require.Empty(t, report.Incidents)
+	assert.Equal(t, []explain.Spell{{Host: "w2", Start: epoch.Add(80 * time.Second), Seconds: 32, Attempts: 2, Slowdown: 1.6, Lost: 24}}, report.Answers.Spells)
+	assert.Equal(t, explain.Nothing, report.Answers.Jobs[0].Answer)
+}
+
+func TestOneJobIsPickedOutAndTheRestStillJudgeItsNodes(t *testing.T) {
+	report := analyze(t, explain.Options{Job: "ETL"}, job("other", epoch, 200, slowW2), job("mine", epoch.Add(20*time.Minute), 10, func(t *try) {
+		slowW2(t)
+		t.JobName = "nightly_etl"
+	}))
+	require.Equal(t, 1, report.Answers.JobCount)
+	assert.Equal(t, "mine", report.Answers.Jobs[0].ID)
+	assert.Equal(t, explain.Node, report.Answers.Jobs[0].Answer)
+}
+
+func TestTimeWithNoTaskIsNotCountedAsWork(t *testing.T) {
+	first, second := job("j", epoch, 10, func(*try) {}), job("j", epoch.Add(time.Hour), 10, func(t *try) { t.Stage, t.Attempt = "t", "t"+t.Attempt })
+	j := analyze(t, explain.Options{}, first[:len(first)-1], second).Answers.Jobs[0]
+	assert.Equal(t, []float64{3620, 3580}, []float64{j.Seconds, j.Idle})
+	assert.Len(t, j.Stages, 2)
+}
