@@ -79,11 +79,11 @@ func TestAChangeThatSoundNodesShareIsNoCause(t *testing.T) {
 }
 
 // spells plays x's looks in turn, each for so many minutes.
-func (r *rig) spells(odd func(*topics.Sample), minutes ...time.Duration) (changes []topics.Incident) {
+func (r *rig) spells(odd func(*topics.Sample), minutes ...int) (changes []topics.Incident) {
 	looks := []func(*topics.Sample){odd, r.look}
 	for i, m := range minutes {
 		r.look = looks[i%2]
-		changes = append(changes, r.hold(topics.Slow, m*time.Minute)...)
+		changes = append(changes, r.hold(topics.Slow, time.Duration(m)*time.Minute)...)
 	}
 	r.look = looks[1]
 	return changes

@@ -131,13 +131,9 @@ func (s storedOpen) working() *open {
 	}
 }
 
-func storeCharge(c charge) storedCharge {
-	return storedCharge{State: c.State, Score: c.Score, Failures: c.Failures}
-}
+func storeCharge(c charge) storedCharge { return storedCharge(c) }
 
-func (s storedCharge) working() charge {
-	return charge{State: s.State, Score: s.Score, Failures: s.Failures}
-}
+func (s storedCharge) working() charge { return charge(s) }
 
 func each[From, To any](all []From, convert func(From) To) []To {
 	converted := make([]To, len(all))

@@ -58,7 +58,7 @@ func (g Gob) Diagnoser() Diagnoser {
 func (g gobBucket) stored() storedBucket {
 	return storedBucket{
 		End: g.End, Arrived: g.Arrived, Sum: g.Sum[:], Seconds: g.Seconds[:], Last: g.Last, Processes: g.Processes,
-		Devices: each(g.Devices, func(d gobDevice) storedDevice { return storedDevice{Signal: d.Signal, Name: d.Name} }),
+		Devices: each(g.Devices, func(d gobDevice) storedDevice { return storedDevice(d) }),
 	}
 }
 
@@ -66,6 +66,4 @@ func (g gobOpen) stored() storedOpen {
 	return storedOpen{Told: g.Told, Charge: g.Charge.stored(), Evidence: g.Evidence, Words: g.Words, Blind: g.Blind, Leading: g.Leading}
 }
 
-func (g gobCharge) stored() storedCharge {
-	return storedCharge{State: g.State, Score: g.Score, Failures: g.Failures}
-}
+func (g gobCharge) stored() storedCharge { return storedCharge(g) }

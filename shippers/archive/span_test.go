@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,13 +16,14 @@ import (
 
 // eventLog is of an application that starts a task of 90 s each minute.
 func eventLog(app string, from time.Time, tasks int) string {
-	log := fmt.Sprintf(`{"Event":"SparkListenerApplicationStart","App ID":%q,"Timestamp":%d}`+"\n", app, from.UnixMilli())
+	var log strings.Builder
+	fmt.Fprintf(&log, `{"Event":"SparkListenerApplicationStart","App ID":%q,"Timestamp":%d}`+"\n", app, from.UnixMilli())
 	for i := range tasks {
 		launch := from.Add(time.Duration(i) * time.Minute).UnixMilli()
-		log += fmt.Sprintf(`{"Event":"SparkListenerTaskEnd","Task End Reason":{"Reason":"Success"},`+
+		fmt.Fprintf(&log, `{"Event":"SparkListenerTaskEnd","Task End Reason":{"Reason":"Success"},`+
 			`"Task Info":{"Task ID":%d,"Host":"a","Launch Time":%d,"Finish Time":%d}}`+"\n", i, launch, launch+90_000)
 	}
-	return log
+	return log.String()
 }
 
 func TestOnlyTheSpanIsRead(t *testing.T) {
