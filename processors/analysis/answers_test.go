@@ -57,6 +57,13 @@ func TestAFaultThatOpenedNoIncidentIsASpell(t *testing.T) {
 	assert.Empty(t, blamed)
 }
 
+func TestExecutorsThatStartAreNoSpell(t *testing.T) {
+	report := analyze(t, lab+"spark/logs/13.jsonl.gz", lab+"spark/samples/13.jsonl.gz")
+	assert.Empty(t, report.Answers.Spells)
+	kinds, _ := found(report)
+	assert.Contains(t, kinds, explain.WarmUp)
+}
+
 func TestTheCasesThatAreNoNodesFaultAreExplained(t *testing.T) {
 	for name, want := range map[string]explain.Kind{
 		"spark-skew": explain.HeavyInput, "real-emr-10-nodes": explain.HeavyInput, "real-spark-skew": explain.LongTasks,

@@ -46,9 +46,10 @@ func TestAJobThatStreamsHoldsOnlyItsLatestStages(t *testing.T) {
 
 func TestPastTheLimitTheCostliestSpellsAreKeptAndTheRestCounted(t *testing.T) {
 	x := New(Options{})
+	runTask(x, "j", "s", 0, time.Second)
 	for n := range 3 * keptSpells {
 		long := detect.Timed{Start: float64(n) * 1e4, Seconds: float64(3*keptSpells - n + 100), Usual: 20}
-		x.Wave(&detect.Wave{Host: "w", Final: true, Attempts: []detect.Timed{long, long}})
+		x.Wave(&detect.Wave{Host: "w", Job: "j", Final: true, Attempts: []detect.Timed{long, long}})
 	}
 	all := x.Finish()
 	assert.Equal(t, []int{keptSpells, 3 * keptSpells}, []int{len(all.Spells), all.SpellCount})

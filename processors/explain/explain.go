@@ -58,6 +58,8 @@ type Explainer struct {
 	spells  spells
 	swept   time.Time
 	dropped int // jobs past the limit
+	// warmed is scratch space for a wave, less its executors' first attempts: their start is no spell of the node's.
+	warmed []detect.Timed
 }
 
 // New returns an explainer that has seen nothing.
@@ -122,6 +124,7 @@ func (x *Explainer) advance(e *topics.TaskEvent) {
 	if a.fate == succeeded && e.Executor != "" {
 		// Spark starts an executor's next task a moment before it tells of the last one's end.
 		a.cold = a.since+min(stamp, a.took()/2) < x.warmedAt(e)
+		j.reuses = j.reuses || !a.cold
 	}
 }
 
@@ -137,15 +140,22 @@ func (x *Explainer) warmedAt(e *topics.TaskEvent) float64 {
 
 // Wave takes a comparison, in place of any earlier one of that wave.
 func (x *Explainer) Wave(w *detect.Wave) {
-	if w.Final {
-		x.spells.take(x.node(w.Host), w)
+	j := x.jobs[w.Job]
+	if j == nil {
+		return
 	}
-	if j := x.jobs[w.Job]; j != nil {
-		for i := range w.Attempts {
-			if a := j.stages[w.Stage].find(w.Attempts[i].ID); a != nil {
-				a.compare(&w.Attempts[i])
-			}
+	x.warmed = x.warmed[:0]
+	for i := range w.Attempts {
+		a := j.stages[w.Stage].find(w.Attempts[i].ID)
+		if a != nil {
+			a.compare(&w.Attempts[i])
 		}
+		if a == nil || !a.cold || !j.reuses {
+			x.warmed = append(x.warmed, w.Attempts[i])
+		}
+	}
+	if w.Final {
+		x.spells.take(x.node(w.Host), x.warmed)
 	}
 }
 

@@ -75,6 +75,7 @@ type job struct {
 	about  topics.Application
 	stages map[string]*stage // those not yet explained
 	billed map[string]NodeCost
+	reuses bool // its executors run one attempt after another
 
 	// These sum up the stages that have been explained.
 	taskSeconds float64

@@ -52,16 +52,16 @@ type spells struct {
 
 // slowPart returns the time in which a wave's attempts ran long for no reason of their
 // executor's, and whether most of those that ran then did.
-func slowPart(w *detect.Wave) (part spell, ok bool) {
+func slowPart(attempts []detect.Timed) (part spell, ok bool) {
 	part.from = math.Inf(1)
 	long := 0
-	for i := range w.Attempts {
-		if a := &w.Attempts[i]; a.Seconds-a.Collecting-a.WarmUp >= slowWave*a.Usual {
+	for i := range attempts {
+		if a := &attempts[i]; a.Seconds-a.Collecting-a.WarmUp >= slowWave*a.Usual {
 			part.from, part.to, long = min(part.from, a.Start), max(part.to, a.Start+a.Seconds), long+1
 		}
 	}
-	for i := range w.Attempts {
-		if a := &w.Attempts[i]; a.Start+a.Seconds/2 > part.from && a.Start+a.Seconds/2 < part.to {
+	for i := range attempts {
+		if a := &attempts[i]; a.Start+a.Seconds/2 > part.from && a.Start+a.Seconds/2 < part.to {
 			part.attempts, part.took, part.usual = part.attempts+1, part.took+a.Seconds, part.usual+a.Usual
 		}
 	}
@@ -69,8 +69,8 @@ func slowPart(w *detect.Wave) (part spell, ok bool) {
 }
 
 // take adds a wave to its node's spell, or begins one.
-func (l *spells) take(n *node, w *detect.Wave) {
-	wave, ok := slowPart(w)
+func (l *spells) take(n *node, attempts []detect.Timed) {
+	wave, ok := slowPart(attempts)
 	if !ok {
 		return
 	}

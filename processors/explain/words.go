@@ -67,7 +67,7 @@ func inputWords(bytes, typical float64) string {
 	return fmt.Sprintf("%s the input of a typical one (%s against %s)", times(bytes/typical), size(bytes), size(typical))
 }
 
-// List names the first few hosts, and counts the rest.
+// List joins up to four names. Of more, it counts the rest as nodes.
 func List(hosts []string) string {
 	const named = 3
 	switch n := len(hosts); {

@@ -103,7 +103,7 @@ func headline(j *explain.Job) string {
 	}
 	switch {
 	case len(causes) > 0:
-		return "slowed by " + strings.Join(causes, ", and by ")
+		return "slowed by " + explain.List(causes)
 	case len(j.Nodes) > 0 || slices.ContainsFunc(j.Stages, func(s explain.Stage) bool { return len(s.Findings) > 0 }):
 		return fmt.Sprintf("nothing found that added %.0f%% to its time", 100*explain.LeastShare)
 	}
