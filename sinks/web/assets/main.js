@@ -83,7 +83,8 @@ function drawNode(map, view, detail) {
 /** @param {HeatMap} map @param {?(Detail|{error: string})} answer */
 function draw(map, answer) {
   const view = viewOf(map, zoom), detail = answer && "node" in answer ? answer : null, error = answer && "error" in answer ? answer.error : "";
-  byId("main").hidden = false;
+  // Until something is known, an empty list would pass for an all-clear.
+  byId("main").hidden = !total(map.states) && !map.matched_incidents && !map.open_incidents && !snapshot;
   byId("node").hidden = !detail;
   byId("no-node").hidden = !error;
   byId("no-node").textContent = error.replace(/^./, (first) => first.toUpperCase()) + ".";
