@@ -52,7 +52,7 @@ func (s *Store) detail(n *node, slots []uint32, peers bands) detail {
 	incidents := s.incidents.of(n.host)
 	d := detail{
 		Node: s.row(n, slots), axis: s.axis(slots), charts: s.charts(n, slots, peers), Incidents: s.tell(incidents),
-		Latest: s.sceneAt(n, math.MaxInt64-1).timeline(), Timelines: map[string]*timeline{},
+		Latest: s.sceneAt(n, math.MaxInt64).timeline(), Timelines: map[string]*timeline{},
 	}
 	var lost time.Duration
 	for _, i := range incidents {

@@ -64,11 +64,11 @@ func lanesOf(t *testing.T, line *timeline) (lanes []string) {
 	t.Helper()
 	require.NotNil(t, line)
 	for _, l := range line.Lanes {
-		words := l.Host
+		words := []string{l.Host}
 		for _, a := range l.Attempts {
-			words += strings.TrimSuffix(fmt.Sprint(" ", a.Seconds, ":", a.Outcome), ":succeeded")
+			words = append(words, strings.TrimSuffix(fmt.Sprint(a.Seconds, ":", a.Outcome), ":succeeded"))
 		}
-		lanes = append(lanes, words)
+		lanes = append(lanes, strings.Join(words, " "))
 	}
 	return lanes
 }
@@ -85,8 +85,9 @@ func TestAnIncidentKeepsItsTimelineAfterItsAttemptsAreDropped(t *testing.T) {
 	work(s, "a", noon.Add(50*time.Second), 30*time.Second, 3)
 	fault.Revision++
 	s.Incident(fault)
-	for _, host := range []string{"a", "b"} {
+	for _, host := range []string{"b", "a"} {
 		work(s, host, noon.Add(80*time.Second), 2*time.Hour, 1)
+		assert.Len(t, detailOf(t, s, "a").Timelines[fault.ID].Lanes, 2)
 		assert.LessOrEqual(t, len(s.nodes[host].attempts.ended), mostKept)
 	}
 	s.Incident(resolved(fault, noon.Add(2*time.Hour)))
@@ -103,6 +104,19 @@ func TestAnOldIncidentIsNotGivenLaterAttempts(t *testing.T) {
 	assert.Len(t, detailOf(t, s, "a").Incidents, 1, "a link works with no verdict")
 	work(s, "a", noon, time.Minute, 1)
 	assert.Nil(t, detailOf(t, s, "a").Timelines[old.ID])
+}
+
+func TestATimelineIsOfItsIncidentEvenIfTheWorstAttemptIsNotDrawn(t *testing.T) {
+	t.Parallel()
+	s, fault := NewStore(cluster, AllTime), costly("a", noon)
+	work(s, "a", noon.Add(-time.Hour), 20*time.Second, 1)
+	work(s, "a", noon.Add(time.Second), 30*time.Second, 3)
+	elsewhere := ran("b", noon, 5*time.Second)[1]
+	elsewhere.Stage = "reduce"
+	s.Task(elsewhere)
+	s.Verdict(verdict("b", window(1), topics.Healthy, 1))
+	s.Incident(fault)
+	assert.Equal(t, []string{"a 30", "b 5"}, lanesOf(t, detailOf(t, s, "a").Timelines[fault.ID]))
 }
 
 func TestPeersRanTheSameStageAndAreSoundIfTheyCanBe(t *testing.T) {

@@ -46,7 +46,7 @@ func (all *scenes) keep(id string, sc *scene) {
 	}
 }
 
-// scene returns an incident's, or nil. A fresh one replaces it if that still has the worst attempt, and is not just a part of it.
+// scene returns an incident's, or nil. A fresh one replaces it unless that has only lost attempts, or has lost the worst or a peer.
 func (s *Store) scene(i *topics.Incident) *scene {
 	worst, end := i.DetectedAt.UnixMilli(), int64(math.MaxInt64)
 	if len(i.Harm.Worst) > 0 {
@@ -58,14 +58,15 @@ func (s *Store) scene(i *topics.Incident) *scene {
 	kept, fresh := s.scenes.byID[i.ID], s.sceneAt(s.nodes[i.Host], worst)
 	switch {
 	case fresh == nil || fresh.from >= end || fresh.to < worst-shortestLull.Milliseconds():
-	case kept == nil || (fresh.from <= worst && (fresh.from <= kept.from || fresh.to > kept.to)):
+	case kept != nil && len(fresh.lanes) < len(kept.lanes) && worst <= kept.to:
+	case kept == nil || fresh.from <= kept.from || (fresh.from <= worst && fresh.to > kept.to):
 		s.scenes.keep(i.ID, fresh)
 		return fresh
 	}
 	return kept
 }
 
-// sceneAt returns the scene around a node's last attempt to begin by a time, or nil if it has none.
+// sceneAt returns the scene around the attempt of a node that began nearest to a time, or nil if it has none.
 func (s *Store) sceneAt(n *node, at int64) *scene {
 	if n == nil {
 		return nil
@@ -75,7 +76,10 @@ func (s *Store) sceneAt(n *node, at int64) *scene {
 	if len(own) == 0 {
 		return nil
 	}
-	k := max(slices.IndexFunc(append(own, attempt{start: math.MaxInt64}), func(a attempt) bool { return a.start > at })-1, 0)
+	k := 0
+	for k+1 < len(own) && own[k+1].start-at <= at-own[k].start {
+		k++
+	}
 	focus, shown := own[k], around(own, k)
 	sc := &scene{from: shown[0].start, to: slices.MaxFunc(shown, func(a, b attempt) int { return cmp.Compare(a.end, b.end) }).end}
 	nodes := append([]*node{n}, s.peersAt(n, focus)...)
@@ -114,8 +118,8 @@ func around(own []attempt, k int) []attempt {
 	return own[first:min(end, first+sceneAttempts)]
 }
 
-// peersAt returns a few nodes that ran an attempt's stage at about its time. It
-// takes the next by name, with sound ones of like hardware before any others.
+// peersAt returns a few nodes that worked on an attempt's job at about its time. It takes
+// the next by name, with sound ones of like hardware that ran its stage before any others.
 func (s *Store) peersAt(n *node, focus attempt) (peers []*node) {
 	all, now := s.byName(), s.newest.UnixMilli()
 	start, _ := slices.BinarySearchFunc(all, n.host, func(n *node, host string) int { return cmp.Compare(n.host, host) })
@@ -125,16 +129,16 @@ func (s *Store) peersAt(n *node, focus attempt) (peers []*node) {
 		if peer == n || peer.attempts.dropped >= focus.end {
 			continue
 		}
+		inJob, inStage := false, false
 		for a := range peer.attempts.each(now) {
-			if a.stage != focus.stage || a.end < focus.start-shortestLull.Milliseconds() {
-				continue
+			if a.end >= focus.start-shortestLull.Milliseconds() {
+				inStage, inJob = inStage || a.stage == focus.stage, inJob || a.stage.Value().job == focus.stage.Value().job
 			}
-			if peer.last.Group == n.last.Group && !peer.last.Suspect {
-				peers = append(peers, peer)
-			} else {
-				others = append(others, peer)
-			}
-			break
+		}
+		if inStage && peer.last.Group == n.last.Group && !peer.last.Suspect {
+			peers = append(peers, peer)
+		} else if inJob {
+			others = append(others, peer)
 		}
 	}
 	return append(peers, others[:min(len(others), scenePeers-len(peers))]...)

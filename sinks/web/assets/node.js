@@ -45,7 +45,7 @@ function plotsOf(detail, view) {
   const against = (c) => ({ own: part(c.node), peers: part(c.median), band: [part(c.low), part(c.high)] });
   /** @type {Plot[]} */
   const plots = [
-    { title: "Logical count: its latest work, in typical tasks", own: part(detail.count), peers: part(detail.expected), wide: true, format: plain },
+    { title: "Logical count: its work, in typical tasks", own: part(detail.count), peers: part(detail.expected), wide: true, format: plain },
     { title: "t-score: how surely it is behind", ...against(detail.score), limit: part(detail.threshold), wide: true, format: plain },
   ];
   for (const [name, title, top] of RESOURCES) {

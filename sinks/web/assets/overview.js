@@ -49,8 +49,8 @@ function drawHeader(map, file) {
   }
   byId("headline").textContent = words;
   document.title = `${words} · ${map.cluster} · Laggard`;
-  const lead = { live: "● Live, judged at", recorded: `Recorded ${momentOf(Date.parse(map.from))} to` }[map.data] ?? "Last judged at";
-  byId("clock").textContent = map.judged_at ? `${lead} ${fullTime(Date.parse(map.judged_at))}` : "";
+  const judged = Date.parse(map.judged_at ?? ""), lead = map.data === "live" ? "● Live, judged at" : "Last judged at";
+  if (judged) byId("clock").textContent = file ? `Recorded ${fullTime.formatRange(Date.parse(map.from), judged)}` : `${lead} ${fullTime.format(judged)}`;
   const states = /** @type {State[]} */ ([...FAULTS, "unknown", "healthy"]).filter((state) => inService(map, state));
   byId("states").replaceChildren(...states.map((state) => badge(state, `${figure(inService(map, state))} ${state}`)),
     map.suspects ? badge("suspect", `${figure(map.suspects)} suspect among them`) : "",

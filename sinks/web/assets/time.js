@@ -13,7 +13,7 @@ const timeFormat = (options) => new Intl.DateTimeFormat("en-GB", options).format
 const minuteOf = timeFormat({ timeStyle: "short" });
 const secondOf = timeFormat({ timeStyle: "medium" });
 const dayOf = timeFormat({ day: "numeric", month: "short" });
-const fullTime = timeFormat({ day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", timeZoneName: "short" });
+const fullTime = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", timeZoneName: "short" });
 
 /** @type {(time: number) => string} */
 const momentOf = (time) => `${dayOf(time)} ${secondOf(time)}`;
