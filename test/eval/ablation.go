@@ -47,6 +47,7 @@ func (e *evaluation) ablations(p *page) {
 		{"Other cases right", caseGroup().where(func(r run) bool { return !theirs(r) }), right},
 		{"Lab F1", labGroup(), f1},
 		{"Lab, median s", labGroup(), func(t *tally) string { return figure(median(t.seconds), 0) }},
+		{"Spark lab F1", sparkGroup(), f1},
 		{"Flow-Bench CPU F1", cpuGroup(), f1},
 		{"Flow-Bench normal, false", normalGroup(), wrong},
 		{"Simulated faults found", faultGroup(), func(t *tally) string { return outOf(t.found, t.found+t.missed) }},
