@@ -80,7 +80,7 @@ func (a *Account) exhibit(e topics.Exhibit) {
 	for at > 0 && a.Worst[at-1].Took-a.Worst[at-1].Usual < e.Took-e.Usual {
 		at--
 	}
-	if at < listedAttempts && e.Took > e.Usual {
+	if at < listedAttempts && float64(e.Took) > allowance*float64(e.Usual) {
 		a.Worst = slices.Insert(a.Worst[:min(len(a.Worst), listedAttempts-1)], at, e)
 	}
 }
