@@ -99,7 +99,7 @@ func (l *Ledger) Wave(w *detect.Wave) {
 	if delete(t.Waves, w.ID); !w.Final && now.Attempts > 0 {
 		t.Waves[w.ID] = now
 	}
-	if now == before {
+	if now.Attempts+before.Attempts == 0 {
 		return
 	}
 	t.Account.charge(topics.JobHarm{Job: l.about(w.Job), Lost: now.Lost - before.Lost, Attempts: now.Attempts - before.Attempts})

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/processors/analysis"
+	"laggard/processors/detect"
+	"laggard/processors/harm"
 	"laggard/topics"
 )
 
@@ -144,4 +146,17 @@ func TestSeverityRisesWithTheCost(t *testing.T) {
 		rules.Diagnosis.CriticalCost = cost
 		assert.Equal(t, want, twoJobs().incidents(t, rules)[0].Severity(), cost)
 	}
+}
+
+func TestAnAttemptThatEndsAtItsLastKnownTimeIsNoLongerRunning(t *testing.T) {
+	var ledger harm.Ledger
+	var account harm.Account
+	for _, outcome := range []topics.Action{"", topics.Killed} {
+		ledger.Wave(&detect.Wave{ID: 1, Host: "x", Job: "j", Attempts: []detect.Timed{{ID: "a", Seconds: 90, Usual: 30, Outcome: outcome}}})
+		bills, _ := ledger.Close(epoch, []topics.Verdict{{Host: "x", State: topics.Slow}})
+		require.Len(t, bills, 1)
+		account.Add(&bills[0])
+	}
+	assert.Equal(t, time.Minute, account.Harm().Lost)
+	assert.Equal(t, topics.Killed, account.Worst[0].Outcome)
 }

@@ -112,9 +112,9 @@ func watch[Record any](t *testing.T, b *bus.Bus, topic string, decode func([]byt
 			mu.Lock()
 			defer mu.Unlock()
 			for _, m := range f.Messages {
-				record, err := decode(m.Value)
-				assert.NoError(t, err)
-				all = append(all, record)
+				if record, err := decode(m.Value); assert.NoError(t, err) {
+					all = append(all, record)
+				}
 			}
 		})
 	})
@@ -131,7 +131,7 @@ func watch[Record any](t *testing.T, b *bus.Bus, topic string, decode func([]byt
 
 func TestAnEventLogsSilenceBlamesNobodyAndItsLateBurstIsJudged(t *testing.T) {
 	dir, began := t.TempDir(), time.Now().Add(-30*time.Minute)
-	minute := func(n time.Duration) time.Time { return began.Add(n * time.Minute) }
+	minute := func(n int) time.Time { return began.Add(time.Duration(n) * time.Minute) }
 	cluster, b := serve(t, dir)
 	verdicts, incidents := watch(t, b, cluster.Verdicts(), topics.DecodeVerdict), watch(t, b, cluster.Incidents(), topics.DecodeIncident)
 	judgedThrough := func(at time.Time) []topics.Verdict {
