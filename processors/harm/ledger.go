@@ -135,8 +135,10 @@ func (l *Ledger) Close(end time.Time, verdicts []topics.Verdict) (bills []topics
 	l.closeStages()
 	for i := range verdicts {
 		v := &verdicts[i]
-		bills = l.bill(bills, v, false, v.State.Faulty())
-		bills = l.bill(bills, v, true, v.State.Faulty() && v.State != topics.Slow)
+		// A graver state hides whether it is slow too. If it is not, its successes neither add to its failures nor make up for them.
+		graver := v.State.Faulty() && v.State != topics.Slow
+		bills = l.bill(bills, v, false, v.State == topics.Slow || (graver && v.Score > v.Threshold))
+		bills = l.bill(bills, v, true, graver)
 	}
 	unjudged := func(host string, _ *tab) bool {
 		_, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return strings.Compare(v.Host, host) })

@@ -160,3 +160,27 @@ func TestAnAttemptThatEndsAtItsLastKnownTimeIsNoLongerRunning(t *testing.T) {
 	assert.Equal(t, time.Minute, account.Harm().Lost)
 	assert.Equal(t, topics.Killed, account.Worst[0].Outcome)
 }
+
+func TestAFailingNodeThatIsNotSlowCostsJustItsFailures(t *testing.T) {
+	for _, seconds := range []int{24, 33} { // its successes, where peers need 30
+		var s story
+		s.work(etl, 0, 900, 30, peers...)
+		s.work(etl, 0, 870, seconds, "bad")
+		for i := range 40 {
+			s.try(etl, "bad", 60+20*i, 6, topics.Failed)
+		}
+		h := s.harm(t)
+		assert.Equal(t, 4*time.Minute, h.Lost, seconds)
+		assert.Equal(t, 40, h.Attempts, seconds)
+	}
+}
+
+func TestAFailingNodeThatIsSlowCostsBoth(t *testing.T) {
+	var s story
+	s.work(etl, 0, 900, 30, peers...)
+	s.work(etl, 0, 900, 90, "bad")
+	for i := range 40 {
+		s.try(etl, "bad", 20*i, 6, topics.Failed)
+	}
+	assert.InDelta(t, 10+4, s.harm(t).Lost.Minutes(), 1, "a peer that also ran the failures would need a little longer")
+}
