@@ -176,6 +176,14 @@ func TestANodeIsBlamedOnlyForItsIncidentsTimeAndCost(t *testing.T) {
 	assert.InDelta(t, 3, report.Nodes[2].Slowdown, 0.2)
 }
 
+func TestAStageThatRanOnlyOnAFaultyNodeHasNoTypicalTaskToShowSkew(t *testing.T) {
+	small := job("small", epoch.Add(5*time.Minute), 2, func(t *try) { t.Host, t.took = "w2", time.Duration(10+90*t.task)*time.Second })
+	jobs := analyze(t, explain.Options{Job: "small"}, job("large", epoch, 400, slowW2), small).Answers.Jobs
+	require.Len(t, jobs, 1)
+	assert.Equal(t, explain.Nothing, jobs[0].Answer)
+	assert.Empty(t, jobs[0].Stages[0].Findings)
+}
+
 func TestASlowSpellIsListedAndBlamesNoNode(t *testing.T) {
 	report := analyze(t, explain.Options{}, job("j", epoch, 100, func(t *try) {
 		if t.Host == "w2" && t.wave == 4 {

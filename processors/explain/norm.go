@@ -17,6 +17,7 @@ const (
 // norm is a stage's median success on a node that is not at fault.
 type norm struct {
 	took, input float64
+	found       bool // there is such a success
 	sized       bool // the log tells input sizes
 	// warm is the time on an executor that has run something. It is zero unless most new ones took longer.
 	warm float64
@@ -30,7 +31,7 @@ func (s *stage) norm() (n norm) {
 			took, input, n.sized = append(took, a.took()), append(input, float64(a.input)), n.sized || a.input > 0
 		}
 	}
-	n.took, n.input = median(took), median(input)
+	n.took, n.input, n.found = median(took), median(input), len(took) > 0
 	for i := range s.attempts {
 		if a := &s.attempts[i]; sound(a) && a.cold {
 			cold = append(cold, a.took()/n.size(a))
@@ -84,7 +85,7 @@ func (n *norm) divide(a *attempt, give func(kind Kind, extra, reference float64)
 	default:
 	}
 	switch expected := n.warm * n.size(a); {
-	case a.fate == succeeded && n.size(a) >= heavyInput && took >= heavyTime*n.took:
+	case a.fate == succeeded && n.found && n.size(a) >= heavyInput && took >= heavyTime*n.took:
 		give(HeavyInput, took-n.took, n.took)
 	case blamed:
 	case a.cold && expected > 0 && took >= coldTime*expected && took-expected <= longestWarmUp:
