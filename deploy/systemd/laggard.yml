@@ -23,6 +23,14 @@ shipper:
   ## The value of yarn.nodemanager.log-dirs.
   log_dirs: [/var/log/hadoop-yarn/containers]
 
+## Sources that need nothing on the workers. With Kerberos, give hdfs and yarn a keytab.
+# spark:
+#   event_logs: ["hdfs:///spark-logs"]
+# prometheus:
+#   address: http://prometheus.example.com:9090
+# yarn:
+#   addresses: [http://rm-1.example.com:8088, http://rm-2.example.com:8088]
+
 ## Who is paged: Alertmanager, a webhook, or both.
 alertmanager:
   addresses: [http://alertmanager.example.com:9093]

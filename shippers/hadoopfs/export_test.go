@@ -1,0 +1,7 @@
+//go:build real
+
+package hadoopfs
+
+const ListPage = listPage
+
+var Connect = connect
