@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"laggard/cmd/internal/printout"
 	"laggard/cmd/internal/terminal"
 	"laggard/processors/analysis"
 	"laggard/sinks/web"
@@ -18,11 +19,11 @@ import (
 func writeReport(out io.Writer, report analysis.Report, zone *time.Location, top int) error {
 	w := bufio.NewWriter(out) // it keeps the first error
 	writeNodes(w, report.Nodes)
-	if terminal.Incidents(w, report.Incidents, zone); len(report.Incidents) == 0 {
+	if printout.Incidents(w, report.Incidents, zone); len(report.Incidents) == 0 {
 		fmt.Fprintln(w, "\nNo incident.")
 	}
-	terminal.Spells(w, &report.Answers, zone, top)
-	terminal.Jobs(w, &report.Answers, zone, top)
+	printout.Spells(w, &report.Answers, zone, top)
+	printout.Jobs(w, &report.Answers, zone, top)
 	return w.Flush()
 }
 

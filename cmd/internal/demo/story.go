@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"laggard/cmd/internal/printout"
 	"laggard/cmd/internal/terminal"
 	"laggard/internal/bus"
 	"laggard/topics"
@@ -76,7 +77,7 @@ func (s *story) tell(ctx context.Context, b *bus.Bus) error {
 		rows = append(rows, []string{v.Host, string(v.State), terminal.Slowdown(v.Slowdown)})
 	}
 	err := terminal.Table(s.out, []string{"HOST", "STATE", "SLOWDOWN"}, rows)
-	terminal.Incidents(s.out, slices.SortedFunc(maps.Values(s.incidents), func(a, b topics.Incident) int { return a.DetectedAt.Compare(b.DetectedAt) }), time.Local)
+	printout.Incidents(s.out, slices.SortedFunc(maps.Values(s.incidents), func(a, b topics.Incident) int { return a.DetectedAt.Compare(b.DetectedAt) }), time.Local)
 	return err
 }
 

@@ -191,9 +191,10 @@ func TestHostsThatOnlyTasksOrOnlySamplesNameAreListed(t *testing.T) {
 		require.NoError(t, v.Bus.Write(t.Context(), topic, bus.Message{Key: []byte(record.Key()), Value: value}))
 	}
 	for tasks, samples := range map[string]string{"w1.example.com": "w1", "nm-w2": "w2", "10.0.0.3": "w3"} {
-		write(c.Tasks(), topics.TaskEvent{Time: time.Now(), Action: topics.NodeLost, Source: "am", Job: "j", Host: tasks})
+		write(c.Tasks(), topics.TaskEvent{Time: time.Now(), Action: topics.Started, Source: "am", Job: "j", Stage: "s", Task: "t", Attempt: "a", Host: tasks})
 		write(c.Samples(), topics.Sample{Time: time.Now(), Host: samples})
 	}
+	write(c.Tasks(), topics.TaskEvent{Time: time.Now(), Action: topics.NodeLost, Source: "yarn", Job: "j", Host: "gone"})
 	v.Config.Inventory.Rewrite = []naming.Rewrite{{Match: "nm-(.*)", To: "${1}"}}
 	text := report(t, v)
 	assert.Contains(t, text, "warning names: tasks but no samples: 10.0.0.3 |")

@@ -1,4 +1,4 @@
-// Package terminal writes Laggard's results for a person to read.
+// Package terminal keeps text safe and aligned for a terminal.
 package terminal
 
 import (

@@ -1,4 +1,4 @@
-package terminal
+package printout
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"laggard/cmd/internal/terminal"
 	"laggard/processors/explain"
 	"laggard/topics"
 )
@@ -21,14 +22,14 @@ func Spells(w io.Writer, found *explain.Answers, zone *time.Location, top int) {
 	fmt.Fprintf(w, "\n%s opened no incident. The cause may be the node, the data or the application.\n", explain.Count(found.SpellCount, "slow spell"))
 	var rows [][]string
 	for _, s := range shown {
-		row := []string{"", s.Host, s.Start.In(zone).Format(stampLayout), explain.Brief(s.Seconds), strconv.Itoa(s.Attempts), Slowdown(s.Slowdown), taskTime(s.Lost), ""}
+		row := []string{"", s.Host, s.Start.In(zone).Format(stampLayout), explain.Brief(s.Seconds), strconv.Itoa(s.Attempts), terminal.Slowdown(s.Slowdown), taskTime(s.Lost), ""}
 		if s.Suspect {
 			row[len(row)-1] = "suspect"
 		}
 		rows = append(rows, row)
 	}
 	if len(rows) > 0 {
-		_ = Table(w, []string{"", "HOST", "FROM", "FOR", "ATTEMPTS", "SLOWDOWN", "EXTRA", "NOTE"}, rows) // as with the line above
+		_ = terminal.Table(w, []string{"", "HOST", "FROM", "FOR", "ATTEMPTS", "SLOWDOWN", "EXTRA", "NOTE"}, rows) // as with the line above
 	}
 	if more := found.SpellCount - len(shown); more > 0 {
 		fmt.Fprintf(w, "  %d more: see --top and --json.\n", more)
@@ -69,7 +70,7 @@ func Jobs(w io.Writer, found *explain.Answers, zone *time.Location, top int) {
 }
 
 func writeJob(w io.Writer, j *explain.Job, zone *time.Location) {
-	say := func(format string, args ...any) { fmt.Fprintln(w, Safe(fmt.Sprintf(format, args...))) }
+	say := func(format string, args ...any) { fmt.Fprintln(w, terminal.Safe(fmt.Sprintf(format, args...))) }
 	say("")
 	say("%s: %s", oneLine(j.Title()), headline(j))
 	say("  %s", strings.Join(facts(j, zone), ", "))

@@ -1,4 +1,5 @@
-package terminal
+// Package printout writes incidents, slow spells and the answers for jobs as a terminal shows them.
+package printout
 
 import (
 	"cmp"
@@ -6,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"laggard/cmd/internal/terminal"
 	"laggard/processors/explain"
 	"laggard/topics"
 )
@@ -24,7 +26,7 @@ func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
 			verb, span = "was", fmt.Sprintf(" for %v", i.ResolvedAt.Sub(i.DetectedAt))
 		}
 		fmt.Fprintf(w, "\n%s %s %s, cause %s, from %s%s\n  %s\n",
-			Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(stampLayout), span, Safe(i.Sentence()))
+			terminal.Safe(i.Host), verb, i.Kind, i.Cause, i.DetectedAt.In(zone).Format(stampLayout), span, terminal.Safe(i.Sentence()))
 		cost(w, &i.Harm)
 	}
 }
@@ -32,7 +34,7 @@ func Incidents(w io.Writer, incidents []topics.Incident, zone *time.Location) {
 // cost writes, indented, who lost how much and the worst attempts beside their peers' times.
 func cost(w io.Writer, harm *topics.Harm) {
 	if summary := harm.Summary(); summary != "" {
-		fmt.Fprintf(w, "  %s\n", Safe(summary))
+		fmt.Fprintf(w, "  %s\n", terminal.Safe(summary))
 	}
 	var rows [][]string
 	for _, e := range harm.Worst[:min(len(harm.Worst), shownAttempts)] {
@@ -43,6 +45,6 @@ func cost(w io.Writer, harm *topics.Harm) {
 		rows = append(rows, []string{"", explain.Brief(e.Took.Seconds()), usual, cmp.Or(string(e.Outcome), "running"), e.Stage, e.Attempt, e.Job})
 	}
 	if len(rows) > 0 {
-		_ = Table(w, []string{"", "TOOK", "PEERS", "OUTCOME", "STAGE", "ATTEMPT", "JOB"}, rows) // as with the lines above
+		_ = terminal.Table(w, []string{"", "TOOK", "PEERS", "OUTCOME", "STAGE", "ATTEMPT", "JOB"}, rows) // as with the lines above
 	}
 }
