@@ -61,7 +61,7 @@ func (w *Windows) Save() ([]byte, error) {
 		s.Held = append(s.Held, held)
 	}
 	for _, a := range mark.Arrivals {
-		s.Arrivals = append(s.Arrivals, storedArrival{By: a.By, Newest: a.Newest})
+		s.Arrivals = append(s.Arrivals, storedArrival(a))
 	}
 	for _, open := range w.Queue.Open {
 		s.Open = append(s.Open, storedWindow{End: open.End, Packed: append(slices.Clip(open.Packed), topics.PackEvents(open.Events))})
@@ -93,7 +93,7 @@ func Open(data []byte) (Windows, error) {
 		w.Inbox.Held = append(w.Inbox.Held, tick)
 	}
 	for _, a := range s.Arrivals {
-		w.Watermark.Arrivals = append(w.Watermark.Arrivals, Arrival{By: a.By, Newest: a.Newest})
+		w.Watermark.Arrivals = append(w.Watermark.Arrivals, Arrival(a))
 	}
 	for _, open := range s.Open {
 		w.Queue.Open = append(w.Queue.Open, &Window{End: open.End, Packed: open.Packed})
