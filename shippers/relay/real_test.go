@@ -99,7 +99,9 @@ func (r *revisions) Incident(i topics.Incident) {
 func TestRealRawLinesGiveTheShippersIncidents(t *testing.T) {
 	address := os.Getenv("LAGGARD_TEST_KAFKA")
 	require.NotEmpty(t, address, "run this through test/servers/servers")
-	syslog, rules, log := recording(t), analysis.DefaultRules(), slog.New(slog.DiscardHandler)
+	// This run's fault is plain from its log alone.
+	syslog := gunzip(t, "../../test/lab/recordings/logs/09.log.gz")
+	rules, log := analysis.DefaultRules(), slog.New(slog.DiscardHandler)
 	var want revisions
 	report, err := analysis.Run(rules, func(yield func(topics.TaskEvent, error) bool) {
 		for _, e := range parsed(syslog) {

@@ -22,7 +22,12 @@ const syslogPath = "/yarn/logs/application_1_0001/container_1_0001_01_000001/sys
 // recording is the AM log of a real run in which worker2 was slowed.
 func recording(t *testing.T) string {
 	t.Helper()
-	packed, err := os.Open("../testdata/syslog.gz")
+	return gunzip(t, "../testdata/syslog.gz")
+}
+
+func gunzip(t *testing.T, path string) string {
+	t.Helper()
+	packed, err := os.Open(path)
 	require.NoError(t, err)
 	defer packed.Close()
 	unpacked, err := gzip.NewReader(packed)
