@@ -91,7 +91,9 @@ LAGGARD.TEST = {
 kdc = STDERR
 `, kdc, s.dir))
 	s.run("kdb5_util", "create", "-s", "-P", "master")
-	for principal, keytab := range map[string]string{"hdfs/localhost": "hdfs", "HTTP/localhost": "hdfs", "laggard": "laggard"} {
+	// The order matters, since a client takes its keytab's first principal.
+	for _, key := range [][2]string{{"hdfs/localhost", "hdfs"}, {"HTTP/localhost", "hdfs"}, {"laggard", "laggard"}} {
+		principal, keytab := key[0], key[1]
 		s.run("kadmin.local", "-q", "addprinc -randkey "+principal)
 		s.run("kadmin.local", "-q", "ktadd -k "+keytab+".keytab "+principal)
 	}
