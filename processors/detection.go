@@ -107,8 +107,10 @@ func (d *detection) Observe(sample *topics.Description) { d.Detector.Observe(sam
 
 func (d *detection) Late(e topics.TaskEvent) {
 	d.Roster.Place(&e)
-	d.Efforts.Add(&e)
-	if d.Detector.Late(e); topics.IsEventLog(e.Source) { // those come late by nature
+	if d.Detector.TakeLate(&e) {
+		d.Efforts.Add(&e)
+	}
+	if topics.IsEventLog(e.Source) { // those come late by nature
 		return
 	}
 	d.metrics.late.Inc()

@@ -114,9 +114,8 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		}
 		r.names.Rename(&e)
 		r.roster.Place(&e)
-		if !r.queue.Add(e) {
+		if !r.queue.Add(e) && r.detector.TakeLate(&e) {
 			r.efforts.Add(&e)
-			r.detector.Late(e)
 		}
 		if report.From.IsZero() {
 			report.From = e.Time

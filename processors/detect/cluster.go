@@ -64,15 +64,18 @@ func (c *cluster) judge(end time.Time, events []topics.TaskEvent) []topics.Verdi
 
 // late takes a source's events in their own order. What is behind the source's
 // own clock is a repeat, but for the end of an attempt that still runs.
-func (c *cluster) late(e *topics.TaskEvent) {
+func (c *cluster) late(e *topics.TaskEvent) bool {
 	at, l := seconds(e.Time), c.Logs[e.Source]
 	switch {
+	case l != nil && at <= l.EndedAt:
+		return false
 	case l != nil && (e.Action == topics.SourceEnded || (e.Action.Ends() && l.Source.Runs(e))):
-	case c.Now-at > mostLate || (l != nil && (at < l.Source.Heard || (l.Ended && at == l.Source.Heard))):
-		return
+	case c.Now-at > mostLate || (l != nil && (l.Source.Passed(e) || (l.Ended && at == l.Source.Heard))):
+		return false
 	}
 	c.admit(e.Host)
 	c.record(e, true)
+	return true
 }
 
 // record enters one event.
@@ -83,6 +86,7 @@ func (c *cluster) record(e *topics.TaskEvent, late bool) {
 	now, l, w := seconds(e.Time), c.Logs[e.Source], c.Workers[e.Host]
 	switch {
 	case e.Action == topics.SourceEnded && l != nil:
+		l.EndedAt = now
 		c.end(l)
 		return
 	case w == nil || e.Action == topics.Heartbeat || e.Action == topics.SourceEnded: // a heartbeat says that the shipper is up, not that the source is

@@ -23,7 +23,7 @@ func DefaultModel() Model { return model.Default() }
 // rule is one method of detection.
 type rule interface {
 	judge(end time.Time, events []topics.TaskEvent) []topics.Verdict
-	late(e *topics.TaskEvent)
+	late(e *topics.TaskEvent) (counts bool)
 	observe(d *topics.Description)
 	judges(host string) bool
 }
@@ -81,7 +81,10 @@ func (d *Detector) Judge(end time.Time, events []topics.TaskEvent) []topics.Verd
 
 // Late takes an event whose window has closed. Under the default method it counts
 // toward the next verdicts, if it is under an hour late and no repeat.
-func (d *Detector) Late(e topics.TaskEvent) { d.rule.late(&e) }
+func (d *Detector) Late(e topics.TaskEvent) { d.TakeLate(&e) }
+
+// TakeLate is [Detector.Late], and reports whether the event counts.
+func (d *Detector) TakeLate(e *topics.TaskEvent) bool { return d.rule.late(e) }
 
 // seconds is the rules' form of a time: they compare millions, and store them.
 func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }

@@ -36,6 +36,19 @@ func TestAJobIsEvidenceUpToAnHourLate(t *testing.T) {
 	assert.Empty(t, s.lately((2*time.Hour).Seconds(), 1))
 }
 
+func TestARepeatedEndDoesNotStopASourceThatHasSpokenAgain(t *testing.T) {
+	start := topics.TaskEvent{Time: at(1), Action: topics.Started, Source: "am", Job: "job", Attempt: "1", Host: "x"}
+	end := topics.TaskEvent{Time: at(1), Action: topics.SourceEnded, Source: "am"}
+	d := New(DefaultConfig())
+	d.Judge(at(5), []topics.TaskEvent{start, end})
+	start.Time, start.Attempt = at(6), "2"
+	d.Judge(at(10), []topics.TaskEvent{start})
+	assert.False(t, d.TakeLate(&end))
+	assert.False(t, d.TakeLate(&start))
+	start.Attempt = "3"
+	assert.True(t, d.TakeLate(&start), "another attempt of that moment is news")
+}
+
 func TestADeadAMsAttemptsExcuseNoNode(t *testing.T) {
 	s := newStory()
 	for range 5 {

@@ -158,12 +158,13 @@ func (p *paper) count(end time.Time, events []topics.TaskEvent) {
 }
 
 // late counts nothing, but a reduce whose end came late must not run on for ever.
-func (p *paper) late(e *topics.TaskEvent) {
+func (p *paper) late(e *topics.TaskEvent) bool {
 	if e.Action == topics.SourceEnded {
 		delete(p.Sources, e.Source)
 	} else if s := p.Sources[e.Source]; s != nil && e.Action.Ends() {
 		delete(s.Reduces, attemptKey(e))
 	}
+	return false
 }
 
 // observe does nothing: the paper's detection goes by tasks alone.

@@ -55,6 +55,8 @@ type log struct {
 	Job    compare.Job  `cbor:"2,keyasint"`
 	Spoke  bool         `cbor:"3,keyasint,omitzero"` // since its waves were last compared
 	Ended  bool         `cbor:"4,keyasint,omitzero"`
+	// EndedAt outlasts Ended, so that a repeat of its end does not stop a source that has spoken again.
+	EndedAt float64 `cbor:"5,keyasint,omitzero"`
 
 	id string `cbor:"-"`
 }

@@ -90,7 +90,7 @@ func (n *node) ran(job string) {
 }
 
 func (l *Ledger) count(n *node, a attempt) {
-	if slices.ContainsFunc(n.Attempts, func(b attempt) bool { return b.ID == a.ID }) { // a late event may be a repeat
+	if slices.ContainsFunc(n.Attempts, func(b attempt) bool { return b.ID == a.ID }) { // two logs may tell of one attempt
 		return
 	}
 	n.Attempts = append(slices.Delete(n.Attempts, 0, max(len(n.Attempts)+1-keptAttempts, 0)), a)

@@ -16,7 +16,7 @@ var (
 	verdicts = []topics.Verdict{{Host: "peer", State: topics.Healthy}, {Host: "x", State: topics.Slow}}
 )
 
-// finish adds an attempt that spent all its time on the CPU, twice as a late one may be.
+// finish adds an attempt that spent all its time on the CPU, twice as two logs may tell of it.
 func (l *Ledger) finish(host string, n int, took time.Duration, bytes int64) {
 	for range 2 {
 		l.Add(&topics.TaskEvent{

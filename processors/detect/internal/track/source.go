@@ -17,6 +17,8 @@ import (
 type Source struct {
 	// Heard is the time of its last event. Its attempts age only up to here.
 	Heard float64 `cbor:"1,keyasint"`
+	// Last has hashes of its events at Heard, since time alone cannot tell their repeats from new ones.
+	Last []uint64 `cbor:"8,keyasint,omitempty"`
 	// Longest is the longest time that an attempt of it has taken to succeed.
 	Longest float64 `cbor:"2,keyasint,omitzero"`
 	// Apart is set while it is behind the other sources, or may be dead. Its
@@ -48,7 +50,12 @@ func Seconds(e *topics.TaskEvent) float64 { return float64(e.Time.UnixMilli()) /
 // began the attempt's time or ended it, it returns the attempt.
 func (s *Source) Record(m *model.Model, e *topics.TaskEvent, node *Clock) *Attempt {
 	now := Seconds(e)
-	s.Heard = max(s.Heard, now)
+	if now > s.Heard {
+		s.Heard, s.Last = now, s.Last[:0]
+	}
+	if now == s.Heard {
+		s.Last = append(s.Last, identity(e))
+	}
 	a := s.find(e)
 	switch {
 	case a == nil && e.Action == topics.Started && e.Waits:
@@ -65,6 +72,19 @@ func (s *Source) Record(m *model.Model, e *topics.TaskEvent, node *Clock) *Attem
 		return a
 	}
 	return nil
+}
+
+// Passed reports whether an event is from before its last one, or repeats one of that moment.
+func (s *Source) Passed(e *topics.TaskEvent) bool {
+	now := Seconds(e)
+	return now < s.Heard || (now == s.Heard && slices.Contains(s.Last, identity(e)))
+}
+
+func identity(e *topics.TaskEvent) (id uint64) {
+	for _, part := range [...]string{e.Job, e.Attempt, e.Host, string(e.Action)} {
+		id = id*31 + xxhash.Sum64String(part)
+	}
+	return id
 }
 
 // Runs reports whether an event is of an attempt whose time is running.
