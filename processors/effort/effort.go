@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
+	"laggard/processors/internal/digest"
 	"laggard/topics"
 )
 
@@ -57,14 +56,12 @@ func (l *Ledger) Add(e *topics.TaskEvent) {
 		l.node(e.Host).ran(e.Job)
 	// The time of one that waited for its input is not its node's doing.
 	case e.Action == topics.Succeeded && e.CPUTime > 0 && !e.Waits && !e.Start.IsZero() && e.Time.After(e.Start):
-		l.count(l.node(e.Host), attempt{hash(e.Job, e.Attempt), hash(e.Job, e.Stage), e.Time.Unix(), topics.Effort{
+		l.count(l.node(e.Host), attempt{digest.Of(e.Job, e.Attempt), digest.Of(e.Job, e.Stage), e.Time.Unix(), topics.Effort{
 			Elapsed: e.Time.Sub(e.Start).Seconds(), CPU: e.CPUTime.Seconds(), GC: e.GCTime.Seconds(), FetchWait: e.FetchWait.Seconds(),
 			InputBytes: float64(e.InputBytes), SpilledBytes: float64(e.SpilledBytes),
 		}})
 	}
 }
-
-func hash(job, part string) uint64 { return xxhash.Sum64String(job)*31 + xxhash.Sum64String(part) }
 
 func (l *Ledger) node(host string) *node {
 	n := l.Nodes[host]

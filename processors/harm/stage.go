@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"laggard/processors/detect"
+	"laggard/processors/internal/digest"
 	"laggard/topics"
 )
 
@@ -37,8 +36,6 @@ type end struct {
 	Due time.Time `cbor:"4,keyasint"`
 }
 
-func stageKey(job, name string) uint64 { return xxhash.Sum64String(job)*31 + xxhash.Sum64String(name) }
-
 func (l *Ledger) follow(e *topics.TaskEvent) {
 	if e.Action == topics.SourceEnded {
 		maps.DeleteFunc(l.Stages, func(_ uint64, s *stage) bool { return s.Source == e.Source && s.Running > 0 })
@@ -46,7 +43,7 @@ func (l *Ledger) follow(e *topics.TaskEvent) {
 	if e.Action != topics.Started && (!e.Action.Ends() || e.Start.IsZero()) {
 		return
 	}
-	key := stageKey(e.Job, e.Stage)
+	key := digest.Of(e.Job, e.Stage)
 	s := l.Stages[key]
 	if s == nil {
 		if l.Stages == nil {
@@ -80,7 +77,7 @@ func (s *stage) lostRace(e *topics.TaskEvent) {
 
 // expect notes when a sound peer would have ended the wave that has finished last.
 func (l *Ledger) expect(w *detect.Wave) {
-	s := l.Stages[stageKey(w.Job, w.Stage)]
+	s := l.Stages[digest.Of(w.Job, w.Stage)]
 	if s == nil || len(s.Ends) == 0 || s.Ends[len(s.Ends)-1].Host != w.Host {
 		return
 	}

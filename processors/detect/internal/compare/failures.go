@@ -5,6 +5,7 @@ import (
 
 	"laggard/processors/detect/internal/model"
 	"laggard/processors/detect/internal/track"
+	"laggard/processors/internal/digest"
 	"laggard/topics"
 )
 
@@ -40,7 +41,7 @@ type failure struct {
 
 // outcome counts an attempt's end for or against the node whose doing it was.
 func (j *Job) outcome(m *model.Model, e *topics.TaskEvent, hung bool, to model.Witness) {
-	now, host, cause := track.Seconds(e), e.Host, hash("task", e.Task)
+	now, host, cause := track.Seconds(e), e.Host, digest.Of("task", e.Task)
 	if e.Reason == topics.OverMemory || e.Reason == topics.ExecutorLost {
 		if j.Died == nil {
 			j.Died = map[string]float64{}
@@ -61,7 +62,7 @@ func (j *Job) outcome(m *model.Model, e *topics.TaskEvent, hung bool, to model.W
 		}
 		return
 	case e.Reason == topics.ExecutorLost && e.Action == topics.Failed:
-		cause = hash("executor", e.Executor, host)
+		cause = digest.Of("executor", e.Executor, host)
 	case e.Reason == topics.LostRace && hung:
 	case e.Action != topics.Failed || e.Reason == topics.OverMemory || e.Reason == topics.OnLost || e.Reason == topics.Preempted:
 		return
@@ -75,7 +76,7 @@ func (j *Job) outcome(m *model.Model, e *topics.TaskEvent, hung bool, to model.W
 // no peer's outcome, since a dead shuffle service lets no other node finish anything.
 func (s *stage) unserved(m *model.Model, e *topics.TaskEvent, to model.Witness) {
 	f, l := &s.Failures, s.lane(e.FetchFrom)
-	if _, again := f.blame(hash("reader", e.Host, e.FetchFrom), e.FetchFrom); again {
+	if _, again := f.blame(digest.Of("reader", e.Host, e.FetchFrom), e.FetchFrom); again {
 		return
 	}
 	if !l.Unserving {

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"laggard/processors/detect/internal/track"
+	"laggard/processors/internal/digest"
 	"laggard/topics"
 )
 
@@ -24,16 +23,9 @@ type win struct {
 	Concurrency float32 `cbor:"4,keyasint"`
 }
 
-func hash(names ...string) (sum uint64) {
-	for _, name := range names {
-		sum = sum*31 + xxhash.Sum64String(name)
-	}
-	return sum
-}
-
 // race remembers a success for as long as a loser may be named, and tells a loser its winner's time.
 func (c *Comparer) race(j *Job, e *topics.TaskEvent, a *track.Attempt, class string) {
-	now, task := track.Seconds(e), hash(e.Job, e.Stage, e.Task, class)
+	now, task := track.Seconds(e), digest.Of(e.Job, e.Stage, e.Task, class)
 	for len(j.Wins) > 0 && j.Wins[0].At < now-raceSettles {
 		j.Wins = j.Wins[1:]
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"laggard/processors/detect/internal/model"
+	"laggard/processors/internal/digest"
 	"laggard/topics"
 )
 
@@ -80,11 +81,8 @@ func (s *Source) Passed(e *topics.TaskEvent) bool {
 	return now < s.Heard || (now == s.Heard && slices.Contains(s.Last, identity(e)))
 }
 
-func identity(e *topics.TaskEvent) (id uint64) {
-	for _, part := range [...]string{e.Job, e.Attempt, e.Host, string(e.Action)} {
-		id = id*31 + xxhash.Sum64String(part)
-	}
-	return id
+func identity(e *topics.TaskEvent) uint64 {
+	return digest.Of(e.Job, e.Attempt, e.Host, string(e.Action))
 }
 
 // Runs reports whether an event is of an attempt whose time is running.
