@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -74,19 +75,24 @@ func TestARecordedLogAndThisHostsSamplesReachKafka(t *testing.T) {
 	defer stop()
 	var got []topics.TaskEvent
 	var sample topics.Sample
+	var ended bool
+	var mu sync.Mutex // partitions are handled side by side
 	var group errgroup.Group
 	reg := prometheus.NewRegistry()
 	group.Go(func() error { return Run(ctx, cfg, cluster, b, reg, log) })
 	require.NoError(t, b.Consume(ctx, "test", []string{cluster.Tasks(), cluster.Samples()}, func(_ context.Context, f bus.Fetch) (err error) {
+		mu.Lock()
+		defer mu.Unlock()
 		for _, m := range f.Messages {
 			if f.Topic == cluster.Samples() {
 				sample, err = topics.DecodeSample(m.Value)
 				continue
 			}
 			e, _ := topics.DecodeTaskEvent(m.Value)
-			if got = append(got, e); e.Action == topics.SourceEnded {
-				stop()
-			}
+			got, ended = append(got, e), ended || e.Action == topics.SourceEnded
+		}
+		if ended && sample.Host != "" { // they come in either order
+			stop()
 		}
 		return err
 	}))
