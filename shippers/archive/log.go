@@ -21,10 +21,16 @@ func readLog(in *input) error {
 		}
 	}
 	parser := logs.NewParser(in.zone)
+	end := func() {
+		emit(parser.End())
+		if remark := parser.Remark(); remark != "" {
+			in.skip(remark)
+		}
+	}
 	var recognised, stamped, dump bool
 	for line := range in.lines.All() {
 		if len(line) > 0 && line[0] == 'L' && bytes.HasPrefix(line, []byte("LogType:")) {
-			emit(parser.End())
+			end()
 			why = cmp.Or(why, parser.WhyNoAttempts())
 			parser, dump = logs.NewParser(in.zone), true
 			continue
@@ -37,7 +43,8 @@ func readLog(in *input) error {
 			}
 		}
 	}
-	emit(parser.End())
+	emit(parser.Written(in.file.changed))
+	end()
 	log, _ := piece(in.file.path)
 	switch why = cmp.Or(why, parser.WhyNoAttempts()); {
 	case in.lines.Err != nil || told:

@@ -89,6 +89,7 @@ func (f *Follower) try(d *folder, c *candidate, info status, now time.Time) erro
 	}
 	if c.source == nil {
 		c.source = &source{folder: d, tail: tail{path: path}, parser: logs.NewParser(f.zone), delivered: delivered}
+		c.source.parser.Resume(logs.Bookmark{Source: delivered.Source, Through: delivered.Time, Turn: delivered.Turn})
 	}
 	s := c.source
 	if err := s.tail.refresh(now); err != nil {

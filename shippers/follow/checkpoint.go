@@ -31,6 +31,8 @@ type mark struct {
 	Ended  bool      `json:"ended,omitempty"`
 	// NoAttempts is set if the log has told of none so far.
 	NoAttempts bool `json:"no_attempts,omitempty"`
+	// Turn keeps a second reading from taking the other pass of a repeated hour.
+	Turn time.Time `json:"turn,omitzero"`
 }
 
 func (m mark) after(e topics.TaskEvent) mark {

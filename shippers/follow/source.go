@@ -49,6 +49,12 @@ func (f *Follower) read(s *source, now time.Time) bool {
 	if err != nil {
 		f.faults.add(err)
 	}
+	if caughtUp && s.parser.InDoubt() {
+		f.settle(s, now)
+	}
+	if remark := s.parser.Remark(); remark != "" {
+		f.log.Warn("a log's times around a change of clocks may be wrong", "path", s.tail.path, "why", remark)
+	}
 	s.live = s.live || caughtUp
 	if s.parser.HasAttempts() {
 		f.understand(s.folder)
@@ -58,10 +64,21 @@ func (f *Follower) read(s *source, now time.Time) bool {
 	return caughtUp
 }
 
+// settle tells by the file's time which pass of a repeated hour its last lines are of.
+func (f *Follower) settle(s *source, now time.Time) {
+	f.send(s, s.parser.Written(s.tail.modified()))
+	f.send(s, s.parser.Guess())
+	f.hear(s, now)
+}
+
 func (f *Follower) line(s *source, line []byte, now time.Time) {
 	f.send(s, s.parser.Line(line))
+	f.hear(s, now)
+}
+
+func (f *Follower) hear(s *source, now time.Time) {
 	stamp := s.parser.Clock()
-	if stamp.Equal(s.stamp) {
+	if stamp.Equal(s.stamp) || s.parser.InDoubt() {
 		return
 	}
 	s.stamp, s.heard = stamp, now
@@ -75,7 +92,7 @@ func (f *Follower) line(s *source, line []byte, now time.Time) {
 func (f *Follower) send(s *source, events []topics.TaskEvent) {
 	for _, e := range events {
 		s.position = s.position.after(e)
-		s.position.NoAttempts = !s.parser.HasAttempts()
+		s.position.NoAttempts, s.position.Turn = !s.parser.HasAttempts(), s.parser.Turn()
 		switch {
 		case s.delivered.covers(s.position):
 		case s.givenUp && e.Action != topics.SourceEnded:

@@ -158,6 +158,14 @@ func (t *tail) rest() []byte {
 	return line
 }
 
+// modified asks anew, since lines may have been written after the last refresh.
+func (t *tail) modified() time.Time {
+	if info, err := t.files[0].Stat(); err == nil {
+		return info.ModTime()
+	}
+	return t.newest.ModTime()
+}
+
 func (t *tail) rewind() { t.offset, t.head, t.partial = 0, nil, nil }
 
 func (t *tail) deleted(now time.Time) bool {

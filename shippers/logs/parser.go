@@ -58,6 +58,10 @@ type Parser struct {
 	doubt   int  // lines read without recognising the log
 	worker  bool // it is a task container's, and not worth searching for Spark's lines
 
+	passes    passes
+	bookmark  Bookmark
+	straggler bool // the line being read is one
+
 	stampAt   int  // where in its line Spark's last stamp began
 	unstamped bool // one of Spark's messages had no stamp that is read
 }
@@ -71,7 +75,7 @@ func NewParser(zone *time.Location) *Parser {
 }
 
 // Line reads a line without its line end. The events are valid until the next
-// call, and have no Cluster.
+// call, and have no Cluster. They come later if it leaves the parser [Parser.InDoubt].
 func (p *Parser) Line(line []byte) []topics.TaskEvent {
 	p.ledger.out = p.ledger.out[:0]
 	if p.reader == nil {
@@ -83,19 +87,25 @@ func (p *Parser) Line(line []byte) []topics.TaskEvent {
 		return nil
 	}
 	if p.reader != nil && p.opensAnother(r) {
-		p.ledger.end()
-		p.ledger = ledger{out: p.ledger.out}
+		p.ledger = ledger{out: p.end()}
+		p.passes = passes{remark: p.passes.remark}
 		p.reader, p.format, p.doubt, p.worker = nil, "", 0, false
 	}
-	p.ledger.stamp = at
-	if p.reader == nil {
-		p.recognise(r)
+	earlier := len(p.ledger.out) // the events of the log before
+	if p.ledger.stamp = at; p.reader == nil {
+		if p.recognise(r); p.reader == nil {
+			return p.ledger.out
+		}
 	}
-	if p.reader != nil && !p.ledger.ended {
+	at = p.place(at, line)
+	if p.ledger.stamp = at; !p.ledger.ended {
 		if len(p.ledger.held) > 0 {
 			p.ledger.settle(at.Add(-longestHold))
 		}
 		p.reader.read(r)
+	}
+	if p.passes.hour.Back != 0 {
+		p.ledger.out = append(p.ledger.out[:earlier], p.passes.release(p.ledger.out[earlier:])...)
 	}
 	return p.ledger.out
 }
@@ -172,14 +182,20 @@ func (p *Parser) Foreign() bool {
 func (p *Parser) Source() (source, job string) { return p.ledger.source, p.ledger.job }
 
 // Clock returns the last stamp read, or the last event's time if that is later.
-func (p *Parser) Clock() time.Time { return p.ledger.now() }
+func (p *Parser) Clock() time.Time { return p.passes.moved(p.ledger.now()) }
 
 // Ended reports whether the SourceEnded event has been given.
-func (p *Parser) Ended() bool { return p.ledger.ended }
+func (p *Parser) Ended() bool { return p.ledger.ended && !p.InDoubt() }
 
-// End returns the SourceEnded event of a recognised log that has not given it.
+// End returns the SourceEnded event of a recognised log that has not given it,
+// after any that were in doubt.
 func (p *Parser) End() []topics.TaskEvent {
 	p.ledger.out = p.ledger.out[:0]
+	return p.end()
+}
+
+func (p *Parser) end() []topics.TaskEvent {
 	p.ledger.end()
-	return p.ledger.out
+	p.guess()
+	return p.passes.release(p.ledger.out)
 }

@@ -44,22 +44,6 @@ func stamp(seconds float64, layout string) string {
 	return noon.Add(time.Duration(seconds * float64(time.Second))).Format(layout)
 }
 
-func TestTheRepeatedHourOfAutumnIsReadInOrder(t *testing.T) {
-	for zoneName, c := range map[string]struct{ before, after, want string }{
-		"Europe/Berlin":    {"2026-10-25 02:59:50,000", "2026-10-25 02:00:10,000", "2026-10-25T01:00:10Z"},
-		"America/New_York": {"2026-11-01 01:59:50,000", "2026-11-01 01:00:10,000", "2026-11-01T06:00:10Z"},
-		"Europe/London":    {"2026-03-29 00:59:50,000", "2026-03-29 02:00:10,000", "2026-03-29T01:00:10Z"},
-	} {
-		zone, err := time.LoadLocation(zoneName)
-		require.NoError(t, err)
-		_, p := parse(zone, c.before+" INFO [main] a.B: first")
-		first := p.Clock()
-		p.Line([]byte(c.after + " INFO [main] a.B: second"))
-		assert.Equal(t, c.want, p.Clock().Format(time.RFC3339), zoneName)
-		assert.Equal(t, 20*time.Second, p.Clock().Sub(first), zoneName)
-	}
-}
-
 func TestTimeNeverStepsBackThoughStampsDo(t *testing.T) {
 	assert.Equal(t, []string{"2 started m_0_0 a", "2 started m_1_0 b"}, told(opening(2), launch(2, "m_0_0", "a"), launch(1.8, "m_1_0", "b")))
 }

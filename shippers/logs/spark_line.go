@@ -102,7 +102,7 @@ func (p *Parser) sparkJSON(line []byte, j jsonLine) (at time.Time, message []byt
 	}
 	p.stampAt = noStamp
 	if millis := cmp.Or(j.Millis, j.Instant.Seconds*1000+j.Instant.Nanos/1e6); millis != 0 {
-		at = time.UnixMilli(millis).UTC()
+		at, p.stamps.zoned = time.UnixMilli(millis).UTC(), true
 		return at, text, plausible(at)
 	}
 	end := len(line)

@@ -2,29 +2,17 @@ package logs
 
 import (
 	"bytes"
-	"fmt"
 	"time"
 )
 
-// Zone returns the named zone of a log's stamps, or the local one for no name.
-func Zone(name string) (*time.Location, error) {
-	if name == "" {
-		return time.Local, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("zone %q: use a name such as UTC or Europe/Berlin", name)
-	}
-	return zone, nil
-}
-
-// stamps reads the stamps of one log. Most carry no zone, so the hour that
-// repeats when summer time ends is told apart by the stamp before it.
+// stamps reads the stamps of one log. Most carry no zone: near a change of clocks
+// those are cut at the offset before it, and [passes] puts them right.
 type stamps struct {
-	zone   *time.Location
-	text   []byte    // the last stamp up to its seconds, which most lines share
-	wall   time.Time // text, as if in UTC
-	minute time.Time // text, in zone
+	zone    *time.Location
+	text    []byte    // the last stamp up to its seconds, which most lines share
+	wall    time.Time // text, as if in UTC
+	reading Reading   // of wall, in zone
+	zoned   bool      // the last stamp had an offset of its own
 }
 
 // cut splits a line after its stamp: Hadoop's "2026-03-01 09:30:05,123", Spark's
@@ -51,12 +39,13 @@ func (s *stamps) cut(line []byte) (at time.Time, rest []byte, ok bool) {
 		if err != nil || !plausible(wall) {
 			return at, nil, false
 		}
-		s.text, s.wall, s.minute = append(s.text[:0], text...), wall, nearest(wall, s.zone, s.minute)
+		s.text, s.wall, s.reading = append(s.text[:0], text...), wall, ReadingOf(wall, s.zone)
 	}
-	if offset, rest, ok := cutOffset(rest); ok {
-		return s.wall.Add(past - offset), rest, true
+	offset, after, zoned := cutOffset(rest)
+	if s.zoned = zoned; zoned {
+		return s.wall.Add(past - offset), after, true
 	}
-	return s.minute.Add(past), rest, true
+	return s.wall.Add(past - s.reading.Offset), rest, true
 }
 
 // layoutOf gives the form, up to its seconds, of the stamp that line may begin with.
@@ -106,19 +95,4 @@ func digits(b []byte) (n int, ok bool) {
 		n = n*10 + int(c-'0')
 	}
 	return n, true
-}
-
-// nearest returns the instant closest to previous at which clocks in zone showed wall.
-func nearest(wall time.Time, zone *time.Location, previous time.Time) time.Time {
-	offset := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
-	}
-	const day = 24 * time.Hour
-	was, becomes := offset(wall.Add(-day)), offset(wall.Add(day))
-	early, late := wall.Add(-was), wall.Add(-becomes)
-	if offset(late) == becomes && (offset(early) != was || late.Sub(previous).Abs() < early.Sub(previous).Abs()) {
-		return late
-	}
-	return early
 }

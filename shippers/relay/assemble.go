@@ -42,9 +42,13 @@ type heldBatch struct {
 type output struct {
 	events  []topics.TaskEvent
 	samples []topics.Sample
+	remarks []remark
 	late    int  // lines that came after their place was passed
 	forced  bool // the wait for a partition was given up
 }
+
+// A remark says why a file's times may be wrong.
+type remark struct{ file, why string }
 
 func newAssembler(zone *time.Location, disorder time.Duration) *assembler {
 	return &assembler{zone: zone, disorder: disorder, seed: maphash.MakeSeed(), files: map[string]*file{}, nodes: map[string]*node{}}
@@ -62,7 +66,7 @@ func (a *assembler) add(b batch, offset int64) output {
 		if f.parser == nil {
 			f.waiting.heard = from.arrived
 		} else if !f.repeats(l, a.seed) {
-			f.waiting.add(l, from)
+			f.waiting.add(timedLine{l, logs.Stamp(l.Text[:l.StampSize], a.zone, from.arrived), from.arrived}, from)
 		}
 	}
 	for _, r := range b.Readings {
@@ -109,11 +113,17 @@ func (a *assembler) gathered(b batch) time.Time {
 
 func (a *assembler) step(due time.Time) (out output) {
 	for name, f := range a.files {
+		parser := f.parser
 		events, late := f.release(due)
 		out.events, out.late = append(out.events, events...), out.late+late
 		quiet := due.Sub(f.waiting.heard)
 		if f.parser != nil && quiet > quietSource {
 			out.events = append(out.events, f.parser.End()...)
+		}
+		if parser != nil {
+			if why := parser.Remark(); why != "" {
+				out.remarks = append(out.remarks, remark{name, why})
+			}
 		}
 		if quiet > quietSource || quiet > quietFile && (f.parser == nil || f.parser.Format() == "") {
 			delete(a.files, name)

@@ -94,6 +94,9 @@ func (c *consumer) publish(ctx context.Context, out output, f bus.Fetch, m bus.R
 		return err
 	}
 	c.metrics.sent(out)
+	for _, r := range out.remarks {
+		c.publisher.Log.Warn("a log's times around a change of clocks may be wrong", "file", r.file, "why", r.why)
+	}
 	switch {
 	case out.forced:
 		c.publisher.Log.Warn("a partition of the relay's input is too far behind to wait for, so some lines may be read out of order")

@@ -17,10 +17,10 @@ const raceSlack = 500 * time.Millisecond
 
 // A file is one log being put together.
 type file struct {
-	waiting       holding[line]
+	waiting       holding[timedLine]
 	parser        *logs.Parser // nil once the log has ended or proved foreign
 	first         int64        // where its lines begin in the relay topic
-	last          line
+	last          timedLine
 	told          time.Time // of the last event
 	seen, earlier map[uint64]struct{}
 }
@@ -45,14 +45,24 @@ func (f *file) release(due time.Time) (events []topics.TaskEvent, late int) {
 	for _, l := range f.waiting.release(due, compareLines, nil) {
 		if f.last.Text != "" && compareLines(l, f.last) < 0 {
 			late++
+			events = append(events, f.parser.Straggler([]byte(l.Text))...)
 		} else {
 			f.last = l
+			events = append(events, f.parser.Line([]byte(l.Text))...)
 		}
-		events = append(events, f.parser.Line([]byte(l.Text))...)
-		if f.parser.Ended() || f.parser.Foreign() {
-			*f = file{waiting: holding[line]{heard: f.waiting.heard}}
-			return events, late
+		if f.done() {
+			break
 		}
+	}
+	if f.parser == nil {
+		return nil, 0
+	}
+	// A pipeline may have put the line's own stamp in Read, so that comes second.
+	events = append(events, f.parser.Written(f.last.arrived)...)
+	events = append(events, f.parser.Written(f.last.Read)...)
+	if f.done() {
+		*f = file{waiting: holding[timedLine]{heard: f.waiting.heard}}
+		return events, late
 	}
 	if len(events) > 0 {
 		f.told = events[len(events)-1].Time
@@ -60,10 +70,12 @@ func (f *file) release(due time.Time) (events []topics.TaskEvent, late int) {
 	return append(events, f.beat()...), late
 }
 
+func (f *file) done() bool { return f.parser.Ended() || f.parser.Foreign() }
+
 // beat lets a window close once the log's own stamps have passed it, though
 // none of its lines gave an event.
 func (f *file) beat() []topics.TaskEvent {
-	if f.parser == nil || f.parser.Format() == "" {
+	if f.parser.Format() == "" || f.parser.InDoubt() {
 		return nil
 	}
 	at := f.parser.Clock().Add(-raceSlack).Truncate(topics.Window)

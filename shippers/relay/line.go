@@ -20,8 +20,7 @@ const (
 	burstBytes = 64 << 10
 )
 
-// Lines without a stamp continue a message, and tell the parser nothing. Within
-// one layout, stamps sort as text.
+// Lines without a stamp continue a message, and tell the parser nothing.
 var stamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d[ T]|\d\d/\d\d/\d\d )\d\d:\d\d:\d\d([,.]\d{3})?`)
 
 var backupSuffix = regexp.MustCompile(`\.\d+$`)
@@ -33,6 +32,12 @@ type line struct {
 	Read      time.Time `cbor:"3,keyasint"`
 	Text      string    `cbor:"4,keyasint"`
 	StampSize int       `cbor:"5,keyasint"`
+}
+
+// A timedLine has the time of its stamp, and the time it reached Kafka.
+type timedLine struct {
+	line
+	stamp, arrived time.Time
 }
 
 type lineRecord struct {
@@ -99,8 +104,8 @@ func (r lineRecord) text() (message string, ok bool) {
 }
 
 // compareLines puts one file's lines in the order in which they were written.
-func compareLines(a, b line) int {
-	byStamp := strings.Compare(a.Text[:a.StampSize], b.Text[:b.StampSize])
+func compareLines(a, b timedLine) int {
+	byStamp := a.stamp.Compare(b.stamp)
 	if a.Offset < 0 || b.Offset < 0 {
 		return cmp.Or(byStamp, a.Read.Compare(b.Read))
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"laggard/shippers/logs"
 )
 
 var (
@@ -24,7 +26,8 @@ type dates struct {
 	dayFirst, monthFirst string // a value that proves each order
 	// A spreadsheet counts days since 1900, and needs five decimals for a second.
 	fineDays, notDays bool
-	layouts           []string // the last that fitted comes first
+	layouts           []string      // the last that fitted comes first
+	back              time.Duration // of the last time parsed, as in [logs.Reading]
 }
 
 func newDates(zone *time.Location) *dates {
@@ -61,6 +64,7 @@ func decimal(value string) (float64, bool) {
 }
 
 func (d *dates) parse(value string) (time.Time, error) {
+	d.back = 0
 	t, err := d.read(value)
 	if err == nil && (t.Year() < 1970 || t.Year() > 2200) {
 		err = errors.New("is not between 1970 and 2200")
@@ -93,7 +97,7 @@ func (d *dates) count(value string, n float64) (time.Time, error) {
 	}
 	if d.fineDays && !d.notDays {
 		days, part := math.Modf(n)
-		return time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, d.zone), nil
+		return d.local(time.Date(1899, 12, 30+int(days), 0, 0, int(math.Round(part*86400)), 0, time.UTC)), nil
 	}
 	for _, unit := range []float64{1e6, 1e3, 1, 1e-3} {
 		if micros := n * unit; micros < 1e17 {
@@ -101,6 +105,13 @@ func (d *dates) count(value string, n float64) (time.Time, error) {
 		}
 	}
 	return time.Time{}, errSpelling
+}
+
+// local returns the first instant at which clocks in the zone showed wall.
+func (d *dates) local(wall time.Time) time.Time {
+	r := logs.ReadingOf(wall, d.zone)
+	d.back = r.Back
+	return wall.Add(-r.Offset)
 }
 
 // order rewrites three numbers as year-month-day.
@@ -123,7 +134,11 @@ func (d *dates) order(a, b, c string) (string, error) {
 
 func (d *dates) spelled(value string) (time.Time, error) {
 	for i, layout := range d.layouts {
-		t, err := time.ParseInLocation(layout, value, d.zone)
+		zone, zoned := time.UTC, strings.Contains(layout, "Z07") || strings.Contains(layout, "-0700") || strings.Contains(layout, "MST")
+		if zoned {
+			zone = d.zone
+		}
+		t, err := time.ParseInLocation(layout, value, zone)
 		if err != nil {
 			continue
 		}
@@ -132,6 +147,9 @@ func (d *dates) spelled(value string) (time.Time, error) {
 			return t, fmt.Errorf("has the zone %s, which may mean several things: write an offset such as +02:00", name)
 		}
 		d.layouts[0], d.layouts[i] = layout, d.layouts[0]
+		if !zoned {
+			t = d.local(t)
+		}
 		return t, nil
 	}
 	return time.Time{}, errSpelling

@@ -63,9 +63,10 @@ func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*histor
 		return nil, err
 	}
 	jobs := map[string]*history.Job{}
+	var clocks changes
 	for i, r := range rows {
 		rows[i] = row{}
-		a, err := attemptOf(r.cells, times)
+		a, open, err := attemptOf(r.cells, times, &clocks)
 		if err != nil && r.cut && i > 0 && !isStatus(r.cells[statusCell]) {
 			warn(fmt.Sprintf("line %d, which seems cut off: %v", r.line, err))
 			continue
@@ -77,9 +78,13 @@ func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*histor
 			jobs[id] = &history.Job{Source: "table_" + id, ID: id}
 		}
 		j := jobs[id]
+		if open != 0 {
+			clocks.leaveOpen(j, open)
+		}
 		j.Attempts = append(j.Attempts, a)
 		j.Name, j.User, j.Queue = cmp.Or(j.Name, r.cells[nameCell]), cmp.Or(j.User, r.cells[userCell]), cmp.Or(j.Queue, r.cells[queueCell])
 	}
+	clocks.settle(zone, warn)
 	var all []*history.Job
 	for _, id := range slices.Sorted(maps.Keys(jobs)) {
 		j := jobs[id]
@@ -96,41 +101,38 @@ func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*histor
 	return all, nil
 }
 
-func attemptOf(cells []string, times *dates) (history.Attempt, error) {
-	a := history.Attempt{Host: topics.HostName(cells[hostCell]), Stage: strings.ToLower(cells[stageCell]), Task: cells[taskCell]}
+// attemptOf also returns what [changes.place] does.
+func attemptOf(cells []string, times *dates, clocks *changes) (a history.Attempt, open time.Duration, err error) {
+	a = history.Attempt{Host: topics.HostName(cells[hostCell]), Stage: strings.ToLower(cells[stageCell]), Task: cells[taskCell]}
 	a.Reduce = a.Stage == "reduce"
 	var ok bool
 	if a.Outcome, ok = outcomeOf(cells[statusCell]); !ok {
-		return a, fmt.Errorf("status %q: use succeeded, failed, killed or running", cells[statusCell])
+		return a, 0, fmt.Errorf("status %q: use succeeded, failed, killed or running", cells[statusCell])
 	}
 	mayNotHaveRun := a.Outcome == topics.Failed || a.Outcome == topics.Killed
 	for i, name := range taskColumns()[:statusCell] {
 		spared := i == endCell && a.Outcome == "" || mayNotHaveRun && cells[startCell] == "" && (i == startCell || i == hostCell)
 		if cells[i] == "" && !spared {
-			return a, fmt.Errorf("%s is empty: fill it in, or remove the row", name)
+			return a, 0, fmt.Errorf("%s is empty: fill it in, or remove the row", name)
 		}
 	}
+	var back [2]time.Duration
 	for i, t := range []*time.Time{&a.Start, &a.End} {
-		var err error
 		if value := cells[startCell+i]; value != "" {
 			if *t, err = times.parse(value); err != nil {
-				return a, fmt.Errorf("%s %q %w", taskColumns()[startCell+i], value, err)
+				return a, 0, fmt.Errorf("%s %q %w", taskColumns()[startCell+i], value, err)
 			}
+			back[i] = times.back
 		}
 	}
-	if a.Outcome != "" && a.End.Before(a.Start) {
-		return a, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
-	}
-	if err := readOptional(&a, cells); err != nil {
-		return a, err
-	}
 	// A table numbers no attempts, so a retry is told by where and when it began.
-	began := a.Start
-	if began.IsZero() {
-		began = a.End
+	a.ID = a.Stage + "/" + a.Task + "/" + a.Host + "/" + strconv.FormatInt(began(&a).UnixMilli(), 10)
+	open = clocks.place(&a, back[0], back[1])
+	if a.Outcome != "" && a.End.Before(a.Start) {
+		return a, 0, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
 	}
-	a.ID = a.Stage + "/" + a.Task + "/" + a.Host + "/" + strconv.FormatInt(began.UnixMilli(), 10)
-	return a, nil
+	err = readOptional(&a, cells)
+	return a, open, err
 }
 
 // readOptional enters the cells that a table may leave out.
