@@ -12,9 +12,11 @@ import (
 
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/internal/pulse"
 	"laggard/processors/detect"
 	"laggard/processors/effort"
 	"laggard/processors/harm"
+	"laggard/processors/internal/quota"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -29,14 +31,19 @@ const paceEvery = 200 * time.Millisecond
 
 // RunDetection publishes verdicts until ctx ends.
 func RunDetection(ctx context.Context, rules detect.Config, waits window.Config, cluster topics.Cluster, b *bus.Bus, reg prometheus.Registerer, log *slog.Logger) error {
-	metrics := newDetectionMetrics(reg)
+	metrics, voice := newDetectionMetrics(reg), new(pulse.Voice)
+	metrics.now = b.Now
+	defer voice.Start(ctx, b, cluster)()
 	return shell.Processor[detectionState]{
-		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis(), cluster.Pace()},
+		Cluster: cluster, Input: cluster.Detection(), Outputs: []string{cluster.Verdicts(), cluster.Diagnosis(), cluster.Pace(), cluster.DeadLetters()},
 		Codec: detectionCodec(rules),
 		Start: func(s detectionState) shell.Machine[detectionState] {
-			return newDetection(s, rules, waits, cluster, metrics, log)
+			d := newDetection(s, rules, waits, cluster, metrics, log)
+			d.voice = voice
+			return d
 		},
 		Stop: metrics.forget,
+		Fail: func(err error) { voice.Fail(pulse.Detection, err) },
 	}.Run(ctx, b, log)
 }
 
@@ -47,6 +54,10 @@ type detectionState struct {
 	Roster    naming.Roster
 	Efforts   effort.Ledger
 	Harms     harm.Ledger
+	Quota     quota.Quota
+	// Method has judged every window from the one that ended at Since.
+	Method topics.Method
+	Since  time.Time
 }
 
 type detection struct {
@@ -56,15 +67,21 @@ type detection struct {
 	metrics *detectionMetrics
 	log     *slog.Logger
 
-	out           shell.Output // of the step in hand
-	paced, warned time.Time
+	voice *pulse.Voice
+	owed  debts
+
+	out                       shell.Output // of the step in hand
+	paced, warned, complained time.Time
 }
 
 func newDetection(s detectionState, rules detect.Config, waits window.Config, cluster topics.Cluster, metrics *detectionMetrics, log *slog.Logger) *detection {
 	if s.Detector == nil {
 		s.Detector = detect.New(rules)
 	}
-	d := &detection{detectionState: s, waits: waits, cluster: cluster, metrics: metrics, log: log}
+	if s.Method != rules.Method {
+		s.Method, s.Since = rules.Method, time.Time{}
+	}
+	d := &detection{detectionState: s, waits: waits, cluster: cluster, metrics: metrics, log: log, voice: new(pulse.Voice)}
 	d.Detector.Audit(&d.Harms)
 	return d
 }
@@ -77,10 +94,17 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	}
 	d.out = out
 	if batch.Load != nil {
+		if err := d.admit(&batch.Mark, batch.Load); err != nil {
+			return err
+		}
 		for i := range batch.Load.Hardware {
 			h := &batch.Load.Hardware[i]
 			h.Host = d.Roster.Find(h.Host, batch.Mark.Arrived)
 		}
+	}
+	before := d.Windows.Inbox.Beat
+	if batch.Mark.Refused && batch.Mark.Topic == d.cluster.Tasks() {
+		d.owed.fruitless(before, "every task event is refused: the reasons are in "+d.cluster.DeadLetters())
 	}
 	if err := d.Windows.Take(d.waits, d.cluster, batch, d); err != nil {
 		return err
@@ -92,11 +116,15 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	}
 	beat := d.Windows.Inbox.Beat
 	d.metrics.stand(&d.Windows)
-	if beat.Sub(d.LastRound) < roundEvery {
+	d.voice.Say(d.word())
+	setBack := beat.Before(before)
+	if setBack {
+		d.log.Warn("the clock that times the input was set back, and the waits with it", "by", before.Sub(beat).Round(time.Second).String())
+	} else if beat.Sub(d.LastRound) < roundEvery {
 		return nil
 	}
 	d.LastRound = beat
-	return d.tell(topics.Round{Beat: beat, Judged: d.Windows.Watermark.Judged(d.waits, beat)})
+	return d.tell(topics.Round{Beat: beat, Judged: d.Windows.Watermark.Judged(d.waits, beat), SetBack: setBack})
 }
 
 func (d *detection) Describe(host string, hardware topics.Hardware) {
@@ -110,11 +138,14 @@ func (d *detection) Late(e topics.TaskEvent) {
 	if d.Detector.TakeLate(&e) {
 		d.Efforts.Add(&e)
 	}
+	if beat := d.Windows.Inbox.Beat; !beat.Equal(d.owed.last) {
+		d.owed.fruitless(beat, d.whyLate(&e))
+	}
 	if topics.IsEventLog(e.Source) { // those come late by nature
 		return
 	}
 	d.metrics.late.Inc()
-	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned) > time.Minute {
+	if beat := d.Windows.Inbox.Beat; beat.Sub(d.warned).Abs() > time.Minute {
 		d.warned = beat
 		d.log.Warn("task events came after their window had closed; they count toward later verdicts if they are under an hour late",
 			"source", e.Source, "behind", d.Windows.Queue.Closed.Sub(e.Time).Round(time.Second).String())
@@ -128,6 +159,12 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 	}
 	verdicts := d.Detector.Judge(w.End, w.Events)
 	d.Roster.Keep(verdicts)
+	if d.owed.waiting = beat; len(verdicts) > 0 {
+		d.owed = debts{waiting: beat}
+	}
+	if d.Since.IsZero() {
+		d.Since = w.End
+	}
 	for i := range verdicts {
 		verdicts[i].Cluster = d.cluster
 		if err := emit(d.out, d.cluster.Verdicts(), &verdicts[i]); err != nil {
@@ -136,19 +173,23 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 	}
 	d.metrics.verdicts.Add(float64(len(verdicts)))
 	bills, idle := d.Harms.Close(w.End, verdicts)
-	return d.tell(topics.Round{End: w.End, Verdicts: verdicts, Beat: beat, Work: d.Efforts.Work(w.End, verdicts), Bills: bills, Idle: idle})
+	return d.tell(topics.Round{
+		End: w.End, Verdicts: verdicts, Beat: beat, Work: d.Efforts.Work(w.End, verdicts), Bills: bills, Idle: idle, Method: d.Method, Since: d.Since,
+	})
 }
 
 // tell sends diagnosis a round, once the one before is safely there.
 func (d *detection) tell(round topics.Round) error {
-	value, err := topics.Batch{Load: &topics.Load{Round: &round}}.Encode()
+	parts, err := encodeRound(round, topics.MaxBatchBytes/2)
 	if err != nil {
 		return err
 	}
-	if err := d.out.Flush(); err != nil {
-		return err
+	for _, part := range parts {
+		if err := d.out.Flush(); err != nil {
+			return err
+		}
+		d.out.Emit(d.cluster.Diagnosis(), string(d.cluster), part)
 	}
-	d.out.Emit(d.cluster.Diagnosis(), string(d.cluster), value)
 	return nil
 }
 

@@ -34,13 +34,13 @@ func TestDetectionJudgesCountsTheLateAndTellsThePaceWhenAsked(t *testing.T) {
 	step(cluster.Tasks(), 0, false, started, topics.TaskEvent{Time: noon, Action: topics.SourceEnded, Source: "am"})
 	step(cluster.Tasks(), 20, false, started)
 	assert.Empty(t, out[cluster.Verdicts()], "the samples have not been read yet")
-	assert.Zero(t, age(&metrics.beat)())
+	assert.Zero(t, metrics.age(&metrics.beat)())
 
 	step(cluster.Samples(), 25, false)
 	step(cluster.Tasks(), 30, true)
 	require.Len(t, out[cluster.Verdicts()], 1)
 	assert.InDelta(t, 1, testutil.ToFloat64(metrics.late), 0)
-	assert.InDelta(t, time.Since(noon).Seconds(), age(&metrics.beat)(), 3600)
+	assert.InDelta(t, time.Since(noon).Seconds(), metrics.age(&metrics.beat)(), 3600)
 	paces := out[cluster.Pace()]
 	assert.Equal(t, topics.EncodePace(noon.Add(25*time.Second)), paces[len(paces)-1])
 }

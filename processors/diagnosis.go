@@ -8,6 +8,7 @@ import (
 
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/internal/pulse"
 	"laggard/processors/diagnose"
 	"laggard/processors/shell"
 	"laggard/topics"
@@ -20,9 +21,17 @@ const repeatEvery = time.Hour
 // RunDiagnosis publishes incidents until ctx ends. It calls hosts for the inventory as it is
 // now, which may be a [diagnose.Scheduler] too.
 func RunDiagnosis(ctx context.Context, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, b *bus.Bus, log *slog.Logger) error {
+	voice := new(pulse.Voice)
+	defer voice.Start(ctx, b, cluster)()
 	return shell.Processor[diagnosisState]{
 		Cluster: cluster, Input: cluster.Diagnosis(), Outputs: []string{cluster.Incidents()}, Codec: diagnosisCodec,
-		Start: func(s diagnosisState) shell.Machine[diagnosisState] { return newDiagnosis(s, cfg, hosts, cluster, log) },
+		Start: func(s diagnosisState) shell.Machine[diagnosisState] {
+			d := newDiagnosis(s, cfg, hosts, cluster, log)
+			d.voice, d.restarted = voice, true
+			return d
+		},
+		Recover: func(ctx context.Context) (diagnosisState, error) { return recoverDiagnosis(ctx, cluster, b, log) },
+		Fail:    func(err error) { voice.Fail(pulse.Diagnosis, err) },
 	}.Run(ctx, b, log)
 }
 
@@ -33,6 +42,7 @@ type diagnosisState struct {
 	Beat      time.Time
 	Repeated  time.Time // the beat at which open incidents were last published again
 	Roster    naming.Roster
+	Partial   topics.Round // the first parts of one
 }
 
 type diagnosis struct {
@@ -40,11 +50,14 @@ type diagnosis struct {
 	cfg   diagnose.Config
 	hosts func() diagnose.Inventory
 	log   *slog.Logger
+	voice *pulse.Voice
+	// restarted is set until the open incidents are published again, since their topic may be a new one.
+	restarted bool
 }
 
 func newDiagnosis(s diagnosisState, cfg diagnose.Config, hosts func() diagnose.Inventory, cluster topics.Cluster, log *slog.Logger) *diagnosis {
 	s.Diagnoser.Cluster, s.Diagnoser.CriticalCost = cluster, cfg.CriticalCost
-	return &diagnosis{s, cfg, hosts, log}
+	return &diagnosis{diagnosisState: s, cfg: cfg, hosts: hosts, log: log, voice: new(pulse.Voice)}
 }
 
 func (d *diagnosis) State() diagnosisState { return d.diagnosisState }
@@ -58,14 +71,9 @@ func (d *diagnosis) Step(batch topics.Batch, out shell.Output) error {
 		s.Host = d.Roster.Find(s.Host, s.Time)
 		d.Diagnoser.Observe(s, batch.Mark.Through)
 	}
-	round := batch.Load.Round
-	// Detection repeats rounds when it starts again from a checkpoint.
-	if round != nil && round.End.After(d.Newest) {
-		d.Waiting, d.Newest = append(d.Waiting, *round), round.End
-		d.Roster.Keep(round.Verdicts)
-	}
-	if round != nil && round.Beat.After(d.Beat) {
-		d.Beat = round.Beat
+	round := joinRound(&d.Partial, batch.Load.Round)
+	if round != nil {
+		d.take(round)
 	}
 	if err := d.diagnoseReady(out); err != nil {
 		return err
@@ -78,6 +86,24 @@ func (d *diagnosis) Step(batch topics.Batch, out shell.Output) error {
 		return err
 	}
 	return d.repeat(out)
+}
+
+func (d *diagnosis) take(round *topics.Round) {
+	// Detection repeats rounds when it starts again from a checkpoint.
+	if round.End.After(d.Newest) {
+		d.Waiting, d.Newest = append(d.Waiting, *round), round.End
+		d.Roster.Keep(round.Verdicts)
+	}
+	if round.SetBack {
+		d.Repeated = round.Beat
+		for i := range d.Waiting {
+			d.Waiting[i].Beat = round.Beat
+		}
+	}
+	if round.SetBack || round.Beat.After(d.Beat) {
+		d.Beat = round.Beat
+	}
+	d.voice.Say(pulse.Word{Step: pulse.Diagnosis, Through: d.Beat})
 }
 
 func (d *diagnosis) inventory() diagnose.Inventory { return renamed{d.hosts(), &d.Roster, d.Newest} }
@@ -116,10 +142,12 @@ func (d *diagnosis) repeat(out shell.Output) error {
 	if d.Repeated.IsZero() {
 		d.Repeated = d.Beat
 	}
-	if d.Beat.Sub(d.Repeated) < repeatEvery {
+	if d.Beat.Sub(d.Repeated) >= repeatEvery {
+		d.Repeated = d.Beat
+	} else if !d.restarted {
 		return nil
 	}
-	d.Repeated = d.Beat
+	d.restarted = false
 	for _, incident := range d.Diagnoser.Standing() {
 		if err := emit(out, d.Diagnoser.Cluster.Incidents(), incident); err != nil {
 			return err

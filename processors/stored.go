@@ -9,6 +9,7 @@ import (
 	"laggard/processors/diagnose"
 	"laggard/processors/effort"
 	"laggard/processors/harm"
+	"laggard/processors/internal/quota"
 	"laggard/processors/shell"
 	"laggard/processors/window"
 	"laggard/topics"
@@ -22,6 +23,9 @@ type storedDetection struct {
 	Roster    naming.Roster `cbor:"4,keyasint"`
 	Efforts   effort.Ledger `cbor:"5,keyasint"`
 	Harms     harm.Ledger   `cbor:"6,keyasint"`
+	Quota     quota.Quota   `cbor:"7,keyasint"`
+	Method    topics.Method `cbor:"8,keyasint"`
+	Since     time.Time     `cbor:"9,keyasint"`
 }
 
 type storedDiagnosis struct {
@@ -31,6 +35,7 @@ type storedDiagnosis struct {
 	Beat      time.Time      `cbor:"4,keyasint"`
 	Repeated  time.Time      `cbor:"5,keyasint"`
 	Roster    naming.Roster  `cbor:"6,keyasint"`
+	Partial   topics.Round   `cbor:"7,keyasint"`
 }
 
 // The states in checkpoints of formats 1 and 2. gob goes by the names of fields,
@@ -64,7 +69,7 @@ func saveDetection(d detectionState) ([]byte, error) {
 	if err := cmp.Or(windowsErr, detectorErr); err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts, Harms: d.Harms})
+	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts, Harms: d.Harms, Quota: d.Quota, Method: d.Method, Since: d.Since})
 }
 
 func openDetection(rules detect.Config, data []byte) (detectionState, error) {
@@ -74,7 +79,7 @@ func openDetection(rules detect.Config, data []byte) (detectionState, error) {
 	}
 	windows, windowsErr := window.Open(s.Windows)
 	detector, detectorErr := detect.Open(rules, s.Detector)
-	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster, Efforts: s.Efforts, Harms: s.Harms}, cmp.Or(windowsErr, detectorErr)
+	return detectionState{Windows: windows, Detector: detector, LastRound: s.LastRound, Roster: s.Roster, Efforts: s.Efforts, Harms: s.Harms, Quota: s.Quota, Method: s.Method, Since: s.Since}, cmp.Or(windowsErr, detectorErr)
 }
 
 var diagnosisCodec = shell.Codec[diagnosisState]{
@@ -90,7 +95,7 @@ func saveDiagnosis(d diagnosisState) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated, Roster: d.Roster})
+	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated, Roster: d.Roster, Partial: d.Partial})
 }
 
 func openDiagnosis(data []byte) (diagnosisState, error) {
@@ -99,5 +104,5 @@ func openDiagnosis(data []byte) (diagnosisState, error) {
 		return diagnosisState{}, err
 	}
 	diagnoser, err := diagnose.Open(s.Diagnoser)
-	return diagnosisState{Diagnoser: diagnoser, Waiting: s.Waiting, Newest: s.Newest, Beat: s.Beat, Repeated: s.Repeated, Roster: s.Roster}, err
+	return diagnosisState{Diagnoser: diagnoser, Waiting: s.Waiting, Newest: s.Newest, Beat: s.Beat, Repeated: s.Repeated, Roster: s.Roster, Partial: s.Partial}, err
 }

@@ -27,6 +27,12 @@ type Mark struct {
 	Arrived time.Time `cbor:"5,keyasint"`
 	// Waiting says that the reader is held back, and asks for the pace.
 	Waiting bool `cbor:"6,keyasint"`
+	// Current says that Through was the present, by Kafka's clock.
+	Current bool `cbor:"7,keyasint"`
+	// Regained says that Kafka did not answer the reader since its last mark.
+	Regained bool `cbor:"8,keyasint"`
+	// Refused says that records since its last mark became dead letters.
+	Refused bool `cbor:"9,keyasint"`
 }
 
 // Batch is a message on a private topic. One carries many records, already
@@ -69,6 +75,15 @@ type Round struct {
 	Bills []Bill `cbor:"6,keyasint"` // likewise
 	// Idle is set if no attempt runs anywhere.
 	Idle bool `cbor:"7,keyasint"`
+	// Method has judged without a break, and so kept its evidence, from the window that ended at Since.
+	Method Method    `cbor:"8,keyasint"`
+	Since  time.Time `cbor:"9,keyasint"`
+	// SetBack says that Kafka's clock was set back since the last round, and Beat with it.
+	SetBack bool `cbor:"10,keyasint"`
+
+	// A round that is too large for one message comes in parts, each with a share of its lists.
+	Part int  `cbor:"11,keyasint"`
+	More bool `cbor:"12,keyasint"`
 }
 
 var batchColumns columns[Batch]

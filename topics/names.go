@@ -64,3 +64,6 @@ func (c Cluster) Metricbeat() string { return c.Name("metricbeat") }
 // Relay is the private topic that brings one file's lines, or one host's
 // documents, together in one partition.
 func (c Cluster) Relay() string { return c.Name("relay") }
+
+// Pulse is the private topic on which the servers and their steps say that they are at work.
+func (c Cluster) Pulse() string { return c.Name("pulse") }

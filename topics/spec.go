@@ -44,6 +44,7 @@ func (c Cluster) Specs() []Spec {
 		{Name: c.Detection(), Single: true, Settings: batches},
 		{Name: c.Diagnosis(), Single: true, Settings: batches},
 		{Name: c.Pace(), Single: true},
+		{Name: c.Pulse(), Single: true, Settings: input},
 		{Name: c.Name("webhook"), Single: true, Table: true, Settings: table},
 		{Name: c.Detection() + "-table", Single: true, Table: true, Settings: table},
 		{Name: c.Diagnosis() + "-table", Single: true, Table: true, Settings: table},

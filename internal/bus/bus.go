@@ -28,6 +28,7 @@ type Bus struct {
 	// watchEvery is how often a consumer looks for new partitions.
 	watchEvery time.Duration
 
+	clock        clock
 	brokerOffset atomic.Pointer[time.Duration]
 	// groups holds the topics that each of this process's consumer groups reads.
 	groups sync.Map

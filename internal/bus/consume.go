@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"laggard/topics"
 )
 
 const (
@@ -26,8 +28,13 @@ type Fetch struct {
 	Partitions int // of the topic
 	Messages   []Received
 	// Through says that every record appended before it has now been handed
-	// over. It is zero until that is known of any time.
+	// over. It is zero until that is known of any time. It is by [Bus.Now] in a
+	// group, whose members must agree, and by this host's clock in [Bus.Tail].
 	Through time.Time
+	// Current says that nothing more was waiting, so that Through is the present.
+	Current bool
+	// Regained says that Kafka did not answer since the partition's last fetch.
+	Regained bool
 }
 
 // Received is a record that was read. It and its bytes are valid until the handler returns.
@@ -35,6 +42,15 @@ type Received struct {
 	Key, Value []byte
 	Offset     int64
 	Time       time.Time // the broker's stamp if the topic has one, else the producer's
+	Stamped    bool      // by the broker
+}
+
+// CheckStamp refuses a time that is well past the record's arrival. Our own clock has a say only if the broker's has none.
+func (r *Received) CheckStamp(stamp time.Time) error {
+	if r.Stamped {
+		return topics.CheckStamp(stamp, r.Time, r.Time)
+	}
+	return topics.CheckStamp(stamp, r.Time, time.Now())
 }
 
 // Handler works on a fetch. Its context ends when the partition is taken away.
@@ -151,7 +167,7 @@ func (m *member) work(ctx context.Context, leave func()) {
 	var workers sync.WaitGroup
 	for topic, assignments := range m.generation.Assignments {
 		for _, assigned := range assignments {
-			r := &reader{bus: m.bus, topic: topic, partition: assigned.ID, partitions: m.partitions[topic], offset: assigned.Offset}
+			r := &reader{bus: m.bus, topic: topic, partition: assigned.ID, partitions: m.partitions[topic], offset: assigned.Offset, grouped: true}
 			workers.Go(func() {
 				if err := m.read(ctx, r, handled, leave); errors.Is(err, ErrMisconfigured) {
 					m.fail(err)

@@ -24,10 +24,7 @@ func (b *Bus) CreateTopics(ctx context.Context, cluster topics.Cluster) error {
 func (b *Bus) Create(ctx context.Context, specs ...topics.Spec) error {
 	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
-	names := make([]string, len(specs))
-	for i, spec := range specs {
-		names[i] = spec.Name
-	}
+	names := namesOf(specs)
 	c := b.newClient(names...)
 	defer c.reset()
 

@@ -15,7 +15,7 @@ import (
 
 // Why [Bus.Describe] cannot show a topic.
 var (
-	ErrNoTopic = errors.New("does not exist yet")
+	ErrNoTopic = errors.New("does not exist")
 	ErrDenied  = kafka.TopicAuthorizationFailed
 )
 
@@ -83,6 +83,12 @@ func (b *Bus) Describe(ctx context.Context, topic string) (Description, error) {
 
 // Written reports whether the topic has ever had a record.
 func (b *Bus) Written(ctx context.Context, topic string) (bool, error) {
+	n, err := b.Count(ctx, topic)
+	return n > 0, err
+}
+
+// Count returns how many records the topic has ever had. It falls only if the topic is made anew.
+func (b *Bus) Count(ctx context.Context, topic string) (n int64, _ error) {
 	c := b.clientFor(topic)
 	partitions, err := c.partitions(ctx, topic)
 	var bounds []kafka.PartitionOffsets
@@ -92,7 +98,10 @@ func (b *Bus) Written(ctx context.Context, topic string) (bool, error) {
 	if err != nil {
 		c.reset()
 	}
-	return slices.ContainsFunc(bounds, func(p kafka.PartitionOffsets) bool { return p.LastOffset > 0 }), err
+	for _, p := range bounds {
+		n += p.LastOffset
+	}
+	return n, err
 }
 
 // NextStamp waits for a record to reach the topic, and returns its time. It tries nothing twice.
@@ -108,7 +117,7 @@ func (b *Bus) NextStamp(ctx context.Context, topic string) (time.Time, error) {
 	}
 	for sleep(ctx, pollEvery) {
 		for _, r := range readers {
-			if _, err := r.fetch(ctx, time.Now()); err != nil {
+			if _, err := r.fetch(ctx); err != nil {
 				return time.Time{}, err
 			}
 			if n := len(r.room.messages); n > 0 {

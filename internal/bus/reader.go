@@ -30,11 +30,19 @@ type reader struct {
 	topic      string
 	partition  int
 	partitions int
+	grouped    bool // it reads for a group
 
 	offset  int64 // of the next record to hand over, or kafka.FirstOffset
 	through time.Time
+	goal    goal     // zero when it has caught up
 	leader  net.Conn // nil when not connected
 	room    room
+}
+
+// goal is where the partition ended at some time.
+type goal struct {
+	end int64
+	at  time.Time
 }
 
 func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) error {
@@ -55,13 +63,14 @@ func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) erro
 // step hands over one fetch, and returns how long to wait before the next.
 func (r *reader) step(ctx context.Context, where string, handle Handler) (time.Duration, error) {
 	var (
-		sent time.Time
-		more bool
+		began          time.Time
+		more, regained bool
 	)
 	err := Retry(ctx, r.bus.log, "read "+where, func() (err error) {
 		r.room.reset()
-		sent = time.Now()
-		if more, err = r.fetch(ctx, sent); err != nil {
+		began = time.Now()
+		if more, err = r.fetch(ctx); err != nil {
+			regained = true
 			r.disconnect()
 			r.bus.clientFor(r.topic).reset()
 		}
@@ -70,21 +79,28 @@ func (r *reader) step(ctx context.Context, where string, handle Handler) (time.D
 	if err != nil {
 		return 0, err
 	}
-	fetch := Fetch{Topic: r.topic, Partition: r.partition, Partitions: r.partitions, Messages: r.room.messages, Through: r.through}
+	fetch := Fetch{
+		Topic: r.topic, Partition: r.partition, Partitions: r.partitions, Messages: r.room.messages,
+		Through: r.through, Current: r.goal == goal{}, Regained: regained,
+	}
 	if err := Retry(ctx, r.bus.log, "handle "+where, func() error { return handle(ctx, fetch) }); err != nil || more {
 		return 0, err
 	}
-	return pollEvery - time.Since(sent), nil
+	return pollEvery - time.Since(began), nil
 }
 
 // fetch moves past the next records, and reports whether it got some and more are waiting.
-func (r *reader) fetch(ctx context.Context, sent time.Time) (more bool, _ error) {
+func (r *reader) fetch(ctx context.Context) (more bool, _ error) {
 	if r.offset == kafka.FirstOffset {
 		oldest, err := r.bus.clientFor(r.topic).bounds(ctx, r.topic, r.partition)
 		if err != nil {
 			return false, err
 		}
-		r.offset = oldest[0].FirstOffset
+		r.offset, r.goal = oldest[0].FirstOffset, goal{}
+	}
+	sent := time.Now()
+	if r.grouped {
+		sent = r.bus.Now()
 	}
 	answer, err := r.request(ctx)
 	if errors.Is(err, kafka.OffsetOutOfRange) {
@@ -98,17 +114,30 @@ func (r *reader) fetch(ctx context.Context, sent time.Time) (more bool, _ error)
 	if err != nil {
 		return false, err
 	}
-	behind, through := next < answer.HighWatermark, sent
-	if n := len(r.room.messages); behind && n == 0 {
-		through = r.through
-	} else if behind && r.room.messages[n-1].Time.Before(sent) {
-		through = r.room.messages[n-1].Time
+	more, r.offset = next < answer.HighWatermark && next > r.offset, next
+	r.advance(goal{answer.HighWatermark, sent})
+	return more, nil
+}
+
+// advance works out how far the partition has been read, from where it ended at the last fetch.
+func (r *reader) advance(last goal) {
+	if r.offset >= last.end {
+		r.through, r.goal = last.at, goal{} // even back, with a clock that was set back
+		return
+	}
+	var through time.Time
+	if r.offset >= r.goal.end {
+		through, r.goal = r.goal.at, last
+	}
+	// A record's stamp tells sooner, but only on the same clock.
+	if n := len(r.room.messages); r.grouped && n > 0 {
+		if through = r.room.messages[n-1].Time; through.After(last.at) {
+			through = last.at
+		}
 	}
 	if through.After(r.through) {
 		r.through = through
 	}
-	more, r.offset = behind && next > r.offset, next
-	return more, nil
 }
 
 func (r *reader) request(ctx context.Context) (*kmsg.FetchResponseTopicPartition, error) {

@@ -88,7 +88,7 @@ func (r *room) unpackBatch(data []byte, offset int64) (next int64, err error) {
 		}
 		// A batch comes whole, with the records before the one asked for.
 		if at := batch.FirstOffset + int64(record.OffsetDelta); at >= offset {
-			r.messages = append(r.messages, Received{Key: record.Key, Value: record.Value, Offset: at, Time: time.UnixMilli(stamp)})
+			r.messages = append(r.messages, Received{Key: record.Key, Value: record.Value, Offset: at, Time: time.UnixMilli(stamp), Stamped: attributes&brokerStamped != 0})
 		}
 	}
 	return next, nil

@@ -115,9 +115,9 @@ func batchLength(msgs []Message) int {
 }
 
 func (b *Bus) produce(ctx context.Context, c client, topic string, partition int, batch []Message) error {
-	records := make([]kafka.Record, len(batch))
+	records, now := make([]kafka.Record, len(batch)), b.Now()
 	for i, m := range batch {
-		records[i] = kafka.Record{Key: kafka.NewBytes(m.Key), Value: kafka.NewBytes(m.Value)}
+		records[i] = kafka.Record{Time: now, Key: kafka.NewBytes(m.Key), Value: kafka.NewBytes(m.Value)}
 	}
 	sent := time.Now()
 	response, err := c.Produce(ctx, &kafka.ProduceRequest{

@@ -90,7 +90,7 @@ func TestARefusedWriteIsAnError(t *testing.T) {
 	fake, b := kafkaWithTopics(t)
 	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.NotEnoughReplicas})
 	require.ErrorContains(t, b.Write(t.Context(), tasks, bus.Message{}), "Not Enough Replicas")
-	assert.ErrorContains(t, b.Write(t.Context(), "laggard.typo.tasks", bus.Message{}), "does not exist yet")
+	assert.ErrorContains(t, b.Write(t.Context(), "laggard.typo.tasks", bus.Message{}), "does not exist")
 }
 
 func TestKeysLandWhereGokaPutsThem(t *testing.T) {

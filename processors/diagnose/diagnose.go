@@ -102,7 +102,7 @@ func (d *Diagnoser) DiagnoseRound(round topics.Round, hosts Inventory, scheduler
 		d.Open = map[string][]*open{}
 	}
 	d.Judged = end
-	changes := append(d.Withdraw(hosts), d.resolve(end, verdicts)...)
+	changes := append(d.Withdraw(hosts), d.resolve(&round)...)
 	examiner := examiner{Diagnoser: d, end: end, verdicts: verdicts}
 	for i := range verdicts {
 		if !d.pages(&verdicts[i], hosts) {
@@ -152,16 +152,25 @@ func (d *Diagnoser) Standing() (all []topics.Incident) {
 	return all
 }
 
-func (d *Diagnoser) resolve(end time.Time, verdicts []topics.Verdict) (ended []topics.Incident) {
+func (d *Diagnoser) resolve(round *topics.Round) (ended []topics.Incident) {
+	end := round.End
 	for _, host := range slices.Sorted(maps.Keys(d.Open)) {
-		i, judged := findVerdict(verdicts, host)
+		i, judged := findVerdict(round.Verdicts, host)
 		d.Open[host] = slices.DeleteFunc(d.Open[host], func(o *open) bool {
 			switch {
+			case round.Method != "" && round.Method != o.Told.Method:
+				ended = append(ended, o.withdraw(end, fmt.Sprintf("is now judged by the method %q", round.Method)))
+			case o.inherited(round) && (!judged || round.Verdicts[i].State == topics.Unknown):
+				if end.Sub(round.Since) < unconfirmedFor {
+					return false
+				}
+				ended = append(ended, o.withdraw(end, "has not been judged since its evidence was lost a week ago"))
 			case !judged:
 				ended = append(ended, o.withdraw(end, "has had no work for so long that it is no longer judged"))
-			case gravity(verdicts[i].State) < gravity(o.Told.Kind):
+			case gravity(round.Verdicts[i].State) < gravity(o.Told.Kind):
 				ended = append(ended, o.end(topics.Resolved, end))
 			default:
+				o.Upheld = end
 				return false
 			}
 			return true

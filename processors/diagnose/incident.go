@@ -16,6 +16,7 @@ type open struct {
 	Charge   charge          // its last verdict's
 	Failures int             // as last told
 	Slowdown slowdown
+	Upheld   time.Time // the last window whose verdict bore it out
 
 	Looks    float64                  // the windows in which its samples were examined
 	Support  map[topics.Cause]float64 // those in which each cause led

@@ -55,6 +55,7 @@ type storedOpen struct {
 	Account      harm.Account       `cbor:"15,keyasint"`
 	Untold       bool               `cbor:"16,keyasint"`
 	Findings     []topics.Finding   `cbor:"17,keyasint"`
+	Upheld       time.Time          `cbor:"18,keyasint"`
 }
 
 type storedCharge struct {
@@ -114,7 +115,7 @@ func (s storedBucket) working() bucket {
 func storeOpen(o *open) storedOpen {
 	return storedOpen{
 		Told: o.Told, Charge: storeCharge(o.Charge), Evidence: o.Support, Findings: o.Findings, Blind: o.Blind, Leading: o.Leading, FromTasks: o.FromTasks,
-		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures, Account: o.Account, Untold: o.Untold,
+		Looks: o.Looks, Blame: o.Blame, Process: o.Process, Failures: o.Failures, Account: o.Account, Untold: o.Untold, Upheld: o.Upheld,
 		Slowdown: o.Slowdown.Factor, SlowVerdicts: o.Slowdown.Verdicts, SlowScore: o.Slowdown.Score,
 	}
 }
@@ -125,7 +126,7 @@ func (s storedOpen) working() *open {
 	}
 	return &open{
 		Told: s.Told, Charge: s.Charge.working(), Support: s.Evidence, Findings: s.Findings, Blind: s.Blind, Leading: s.Leading, FromTasks: s.FromTasks,
-		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures, Account: s.Account, Untold: s.Untold,
+		Looks: s.Looks, Blame: s.Blame, Process: s.Process, Failures: s.Failures, Account: s.Account, Untold: s.Untold, Upheld: s.Upheld,
 		// An earlier release kept only the slowdown that it had told.
 		Slowdown: slowdown{Factor: cmp.Or(s.Slowdown, s.Told.Slowdown), Verdicts: s.SlowVerdicts, Score: s.SlowScore},
 	}

@@ -18,6 +18,19 @@ const (
 // Account sums charges, within a fixed size. Its zero value is ready for use.
 type Account topics.Bill
 
+// Reopen returns an account with a harm's totals. What it does not list has no job, user or queue.
+func Reopen(h topics.Harm) Account {
+	a := Account{Since: h.Since, Jobs: slices.Clone(h.Jobs), Folded: h.JobCount - len(h.Jobs), Worst: slices.Clone(h.Worst)}
+	rest := topics.JobHarm{Lost: h.Lost, Attempts: h.Attempts}
+	for _, j := range h.Jobs {
+		rest.Lost, rest.Attempts = rest.Lost-j.Lost, rest.Attempts-j.Attempts
+	}
+	if rest.Lost > 0 {
+		a.Jobs = append(a.Jobs, rest)
+	}
+	return a
+}
+
 // Add enters a bill.
 func (a *Account) Add(b *topics.Bill) {
 	a.begin(b.Since)

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -18,8 +19,16 @@ type decoded[R any] struct {
 	from    []*bus.Received // of each
 }
 
+func checkEvent(e *topics.TaskEvent, m *bus.Received) error {
+	return cmp.Or(m.CheckStamp(e.Time), e.CheckLimits())
+}
+
+func checkSample(s *topics.Sample, m *bus.Received) error {
+	return cmp.Or(m.CheckStamp(s.Time), s.CheckLimits())
+}
+
 // decode writes the records that are not sound to the dead letters.
-func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]byte) (R, error), stamp func(*R) time.Time) (decoded[R], error) {
+func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]byte) (R, error), check func(*R, *bus.Received) error) (decoded[R], error) {
 	d := decoded[R]{make([]R, len(f.Messages)), make([]*bus.Received, 0, len(f.Messages))}
 	var letters []bus.Message
 	var first error
@@ -28,7 +37,7 @@ func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]by
 		m, record := &f.Messages[i], &d.records[len(d.from)]
 		var fault error
 		if *record, fault = parse(m.Value); fault == nil {
-			fault = topics.CheckStamp(stamp(record), m.Time, now)
+			fault = check(record, m)
 		}
 		if fault == nil {
 			d.from = append(d.from, m)
@@ -76,7 +85,7 @@ func (d decoded[R]) byTick(f bus.Fetch, load func([]R) *topics.Load) (batches []
 		if at := d.from[i].Time; at.Before(f.Through) {
 			return at.Truncate(topics.Tick)
 		}
-		return f.Through.Truncate(topics.Tick) // the broker's clock is ahead of ours
+		return f.Through.Truncate(topics.Tick) // it came during the fetch, or its stamp is a sender's
 	}
 	mark := markOf(f)
 	for from, to := 0, 0; from < len(d.records); from = to {
@@ -90,9 +99,11 @@ func (d decoded[R]) byTick(f bus.Fetch, load func([]R) *topics.Load) (batches []
 		}
 	}
 	if len(batches) == 0 {
-		return []topics.Batch{{Mark: mark}}
+		batches = []topics.Batch{{Mark: mark}}
 	}
-	batches[len(batches)-1].Mark.Through = f.Through
+	batches[0].Mark.Regained = f.Regained
+	last := &batches[len(batches)-1].Mark
+	last.Through, last.Current, last.Refused = f.Through, f.Current, len(d.records) < len(f.Messages)
 	return batches
 }
 

@@ -114,7 +114,7 @@ func (in *intake) take(ctx context.Context, f bus.Fetch) *partition {
 }
 
 func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
-	events, err := decode(ctx, in, f, topics.DecodeTaskEvent, func(e *topics.TaskEvent) time.Time { return e.Time })
+	events, err := decode(ctx, in, f, topics.DecodeTaskEvent, checkEvent)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
 }
 
 func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) error {
-	samples, err := decode(ctx, in, f, topics.DecodeSample, func(s *topics.Sample) time.Time { return s.Time })
+	samples, err := decode(ctx, in, f, topics.DecodeSample, checkSample)
 	if err != nil {
 		return err
 	}

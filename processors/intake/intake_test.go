@@ -57,13 +57,28 @@ func TestGarbageAndTheFutureAreSetAsideAndStopNothing(t *testing.T) {
 	r := start(t)
 	garbage := bus.Received{Value: []byte("{oops"), Offset: 41, Time: at(1)}
 	require.NoError(t, r.handle(t.Context(), fetch(tasks, 2, garbage, r.arriving(1, event(1)), r.arriving(1, event(3601)), bus.Received{})))
-	assert.Equal(t, []topics.Batch{{Mark: mark(1, 2), Load: load(event(1))}}, r.batches(cluster.Detection()))
+	refused := mark(1, 2)
+	refused.Refused = true
+	assert.Equal(t, []topics.Batch{{Mark: refused, Load: load(event(1))}}, r.batches(cluster.Detection()))
 	letters := r.written[cluster.DeadLetters()]
 	require.Len(t, letters, 3)
 	assert.Regexp(t, `not a JSON object.*"offset":41.*"value":"{oops"`, string(letters[0]))
 	assert.Contains(t, string(letters[1]), "stamped 1h0m0s after it arrived")
 	assert.Equal(t, 1, r.metric("records_total"))
 	assert.Equal(t, 3, r.metric("dead_letters_total"))
+}
+
+func TestRecordsPastALimitAreSetAside(t *testing.T) {
+	r, long := start(t), strings.Repeat("h", topics.MaxHostBytes+1)
+	named, fetched, ancient := event(1), event(1), event(1)
+	named.Host, fetched.FetchFrom, ancient.Host, ancient.Start = long, long, "w1", time.Unix(86400, 0)
+	require.NoError(t, r.handle(t.Context(), fetch(tasks, 2, r.arriving(1, named), r.arriving(1, fetched), r.arriving(1, ancient))))
+	require.NoError(t, r.handle(t.Context(), fetch(samples, 2, r.arriving(1, topics.Sample{Time: at(1), Host: long}))))
+	letters := r.written[cluster.DeadLetters()]
+	require.Len(t, letters, 4)
+	for i, reason := range []string{"host.name .* the limit is 255", "fetch_from .* the limit is 255", "over a year before", "the limit is 255"} {
+		assert.Regexp(t, reason, string(letters[i]))
+	}
 }
 
 func TestNoMarkVouchesForWhatWasNotWritten(t *testing.T) {
@@ -80,7 +95,7 @@ func TestNoMarkVouchesForWhatWasNotWritten(t *testing.T) {
 func TestAFetchTooLargeForOneBatchIsSplit(t *testing.T) {
 	r := start(t)
 	e := event(1)
-	e.Task, e.Attempt, e.Host = strings.Repeat("t", 1000), strings.Repeat("a", 1000), strings.Repeat("h", 1000)
+	e.Task, e.Attempt, e.Job = strings.Repeat("t", 1000), strings.Repeat("a", 1000), strings.Repeat("h", 1000)
 	require.NoError(t, r.handle(t.Context(), fetch(tasks, 2, slices.Repeat([]bus.Received{r.arriving(1, e)}, 6000)...)))
 	batches, passed := r.batches(cluster.Detection()), 0
 	for i, batch := range batches {

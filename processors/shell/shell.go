@@ -9,11 +9,12 @@
 package shell
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/lovoo/goka"
@@ -44,21 +45,44 @@ type Processor[State any] struct {
 	Start func(State) Machine[State]
 	// Stop, if set, is told when the machine is given up, perhaps to another instance.
 	Stop func()
+	// Recover, if set, returns the state to start from when there is no checkpoint.
+	Recover func(context.Context) (State, error)
+	// Fail, if set, is told of each error after which the processor starts again.
+	Fail func(error)
 }
 
 // Run runs the processor until ctx ends. A goka processor runs only once, and
 // ends when the broker does, so Run builds it anew for as long as it takes.
 func (p Processor[State]) Run(ctx context.Context, b *bus.Bus, log *slog.Logger) error {
 	b.Watch(p.Input, p.Input)
-	err := bus.Retry(ctx, log, "run "+p.Input, func() error { return p.runOnce(ctx, b, log) })
+	var spare spare
+	err := bus.Retry(ctx, log, "run "+p.Input, func() error {
+		err := p.runOnce(ctx, b, &spare, log)
+		if p.Fail != nil && ctx.Err() == nil {
+			p.Fail(err)
+		}
+		return err
+	})
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
 }
 
-func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, log *slog.Logger) error {
-	r := &runner[State]{Processor: p, log: log}
+// lookEvery is how often a processor checks that its topics are still there.
+const lookEvery = 3 * time.Second
+
+func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, spare *spare, log *slog.Logger) error {
+	r := &runner[State]{Processor: p, log: log, spare: spare, stopping: ctx.Err}
+	// goka does not get over a topic that is deleted under it, and may not even notice.
+	life, end := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer end(nil)
+	watching.Go(func() {
+		end(b.AwaitLoss(life, lookEvery, append([]string{p.Input, p.Input + "-table"}, p.Outputs...)...))
+	})
+
 	// Bytes pass through goka untouched: a codec's error would stop it for good.
 	edges := []goka.Edge{goka.Input(goka.Stream(p.Input), new(codec.Bytes), r.process), goka.Persist(new(codec.Bytes))}
 	for _, topic := range p.Outputs {
@@ -81,111 +105,12 @@ func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, log *slog.Log
 	if err != nil {
 		return err
 	}
-	if err := processor.Run(ctx); err != nil {
-		if fatal := r.fatal.Load(); fatal != nil {
-			return *fatal
-		}
-		return err
+	err = processor.Run(life)
+	if fatal := r.fatal.Load(); fatal != nil {
+		return *fatal
 	}
-	return ctx.Err()
-}
-
-// runner is one life of a processor.
-type runner[State any] struct {
-	Processor[State]
-	log   *slog.Logger
-	acks  acks
-	saved atomic.Int64 // the input offset after the last checkpoint's
-	fatal atomic.Pointer[error]
-
-	machine  Machine[State] // nil until a batch comes
-	place    Place
-	schedule schedule
-}
-
-// reset forgets the machine when partitions change hands: another instance may
-// have moved the checkpoint on.
-func (r *runner[State]) reset() {
-	if r.machine = nil; r.Stop != nil {
-		r.Stop()
-	}
-}
-
-func (r *runner[State]) process(ctx goka.Context, message any) {
-	if ctx.Key() != string(r.Cluster) {
-		r.log.Warn("ignored a record that is not Laggard's own on a private topic", "topic", r.Input, "offset", ctx.Offset())
-		return
-	}
-	if r.machine == nil {
-		r.restore(ctx)
-	}
-	next := r.place
-	if !next.pass(ctx.Offset(), ctx.Timestamp()) {
-		return
-	}
-	data, _ := message.([]byte)
-	batch, err := topics.DecodeBatch(data)
-	if err != nil {
-		r.refuse(ctx, err)
-	}
-	r.place = next
-	out := output{ctx: ctx, acks: &r.acks}
-	if err := r.machine.Step(batch, &out); err != nil {
-		ctx.Fail(err)
-	}
-	if err := out.Flush(); err != nil {
-		ctx.Fail(err)
-	}
-	if r.schedule.due(time.Now(), out.urgent) {
-		r.save(ctx)
-	}
-}
-
-// refuse stops at a batch that cannot be read. It saves the state first, so that
-// an operator who moves past the batch loses nothing else.
-func (r *runner[State]) refuse(ctx goka.Context, why error) {
-	r.save(ctx)
-	if err := r.acks.wait(); err != nil {
-		ctx.Fail(err)
-	}
-	r.halt(ctx, bus.Unreadable(r.Input, ctx.Offset(), why))
-}
-
-// halt ends the processor for good, and does not return.
-func (r *runner[State]) halt(ctx goka.Context, err error) {
-	r.fatal.Store(&err)
-	ctx.Fail(err)
-}
-
-func (r *runner[State]) restore(ctx goka.Context) {
-	var c Checkpoint[State]
-	if data, ok := ctx.Value().([]byte); ok {
-		var err error
-		if c, err = r.Codec.Decode(data); err != nil {
-			r.halt(ctx, bus.UnreadableState("the checkpoint in "+r.Input+"-table", err))
-		}
-	}
-	r.machine, r.place = r.Start(c.State), c.Place
-	r.saved.Store(r.place.Next) // a crash may have come between the checkpoint and its commit
-	r.schedule.saved(time.Now(), 0)
-	r.log.Info("processor is running here", "topic", r.Input, "from_offset", r.place.Next)
-}
-
-func (r *runner[State]) save(ctx goka.Context) {
-	began := time.Now()
-	data, err := r.Codec.Encode(Checkpoint[State]{Place: r.place, State: r.machine.State()})
-	if err != nil {
-		ctx.Fail(err)
-	}
-	r.schedule.saved(time.Now(), time.Since(began))
-	if len(data) > topics.MaxCheckpointBytes-(1<<10) {
-		// Failing would stop the verdicts too. This only makes a restart read further back.
-		r.log.Error("the state is too large to save: split the cluster under two names", "topic", r.Input, "bytes", len(data))
-		return
-	}
-	// goka commits this message once the value is acknowledged.
-	r.saved.Store(r.place.Next)
-	ctx.SetValue(bytes.Clone(data)) // goka keeps it, so without its spare room
+	r.reset()
+	return cmp.Or(context.Cause(life), err, errors.New("it ended for no reason"))
 }
 
 // gokaLog keeps goka's running commentary out of the way. Its errors come back from Run.

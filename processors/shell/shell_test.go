@@ -52,6 +52,7 @@ type rig struct {
 	*testing.T
 	kafka *kfake.Cluster
 	bus   *bus.Bus
+	fail  func(error)
 
 	mu      sync.Mutex
 	written []string
@@ -80,7 +81,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) run(ctx context.Context) error {
-	return shell.Processor[string]{Cluster: cluster, Input: input, Outputs: []string{output}, Codec: shell.Letters, Start: func(state string) shell.Machine[string] {
+	return shell.Processor[string]{Cluster: cluster, Input: input, Outputs: []string{output}, Codec: shell.Letters, Fail: r.fail, Start: func(state string) shell.Machine[string] {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.starts = append(r.starts, state)
@@ -257,4 +258,40 @@ func TestASecondInstanceTakesOver(t *testing.T) {
 	stop()
 	r.send("d")
 	assert.Equal(t, []string{"a", "aB", "aBc", "aBcd"}, slices.Compact(r.await("aBcd")))
+}
+
+// remake deletes a topic, and makes it anew once the processor has noticed.
+func (r *rig) remake(topic string, failures <-chan error) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(r.kafka.ListenAddrs()...))
+	require.NoError(r, err)
+	defer client.Close()
+	request := kmsg.NewPtrDeleteTopicsRequest()
+	request.TopicNames, request.Topics = []string{topic}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}}
+	_, err = request.RequestWith(r.Context(), client)
+	require.NoError(r, err)
+	require.Eventually(r, func() bool {
+		select {
+		case err := <-failures:
+			return strings.Contains(err.Error(), "topic "+topic+" does not exist")
+		default:
+			return false
+		}
+	}, patience, glance)
+	require.NoError(r, r.bus.CreateTopics(r.Context(), cluster))
+}
+
+func TestATopicThatIsDeletedIsNamedAndLosesNoState(t *testing.T) {
+	t.Parallel()
+	for _, topic := range []string{input, input + "-table", output} {
+		t.Run(topic, func(t *testing.T) {
+			r, failures := newRig(t), make(chan error, 100)
+			r.fail = func(err error) { failures <- err }
+			r.send("aBc")
+			r.start()
+			r.await("aBc")
+			r.remake(topic, failures)
+			r.send("d")
+			r.await("aBcd")
+		})
+	}
 }

@@ -8,6 +8,9 @@ import (
 	"laggard/topics"
 )
 
+// clockStep is how far the present must be behind what was read, to show that a clock was set back.
+const clockStep = 10 * time.Second
+
 // Inbox puts the batches of all partitions back into the order in which they
 // reached Kafka. So a backlog is judged exactly as it would have been live,
 // however unevenly its partitions are caught up on.
@@ -32,9 +35,9 @@ func (in *Inbox) Take(batch topics.Batch) {
 	mark := batch.Mark
 	read := in.Read[mark.Topic]
 	read = append(read, make([]time.Time, max(mark.Partitions-len(read), 0))...)
-	read[mark.Partition] = later(read[mark.Partition], mark.Through)
-	if mark.Waiting { // perhaps for partitions that went when their topic was made anew
-		read = read[:mark.Partitions]
+	read = read[:mark.Partitions] // fewer, if the topic was made anew
+	if at := &read[mark.Partition]; mark.Through.After(*at) || mark.Current && at.Sub(mark.Through) > clockStep {
+		*at = mark.Through
 	}
 	in.Read[mark.Topic] = read
 	if batch.Load == nil {
@@ -47,6 +50,30 @@ func (in *Inbox) Take(batch topics.Batch) {
 		in.Held = slices.Insert(in.Held, i, Tick{End: end})
 	}
 	in.Held[i].Loads = append(in.Held[i].Loads, batch.Load)
+}
+
+// setBack follows a clock that was set back, once every partition is behind the
+// beat. What is held then joins the next tick.
+func (in *Inbox) setBack() bool {
+	newest := in.Newest()
+	if in.Beat.Sub(newest) <= clockStep {
+		return false
+	}
+	in.Beat = newest.Truncate(topics.Tick)
+	next := Tick{End: in.Beat.Add(topics.Tick)}
+	for _, tick := range in.Held {
+		next.Loads = append(next.Loads, tick.Loads...)
+	}
+	in.Held = []Tick{next}
+	return true
+}
+
+// Newest returns the arrival time up to which the foremost partition has been read.
+func (in *Inbox) Newest() (newest time.Time) {
+	for _, read := range in.Read {
+		newest = later(newest, slices.MaxFunc(read, time.Time.Compare))
+	}
+	return newest
 }
 
 // Ticks gives out, in order, the ticks that every partition of the inputs has

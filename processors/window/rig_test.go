@@ -32,6 +32,8 @@ func secondsOf(t time.Time) float64 { return t.Sub(epoch).Seconds() }
 type timeline struct {
 	until    float64
 	arrivals []arrival
+	// No fetch is answered between these.
+	lost, regained float64
 }
 
 type arrival struct {
@@ -68,8 +70,9 @@ func (l *timeline) batches(step func() float64) (all [partitions + 1][]topics.Ba
 				mark.Through = mark.Arrived
 				all[p] = append(all[p], topics.Batch{Mark: mark, Load: &rest[0].load})
 			}
-			mark.Through = at(now)
-			all[p] = append(all[p], topics.Batch{Mark: mark})
+			if mark.Through, mark.Regained = at(now), now == l.regained; now <= l.lost || now >= l.regained {
+				all[p] = append(all[p], topics.Batch{Mark: mark})
+			}
 		}
 	}
 	return all
@@ -78,10 +81,14 @@ func (l *timeline) batches(step func() float64) (all [partitions + 1][]topics.Ba
 // live plays the timeline with every partition read at once.
 func (l *timeline) live(t *testing.T) *outcome {
 	t.Helper()
+	return play(t, l.merged(), 0)
+}
+
+func (l *timeline) merged() []topics.Batch {
 	all := l.batches(func() float64 { return 0.25 })
 	merged := slices.Concat(all[:]...)
 	slices.SortStableFunc(merged, func(a, b topics.Batch) int { return a.Mark.Through.Compare(b.Mark.Through) })
-	return play(t, merged, 0)
+	return merged
 }
 
 // backlog plays it in fetches of any size, partitions racing, with restarts from a checkpoint.

@@ -25,6 +25,9 @@ type storedWindows struct {
 	Open   []storedWindow `cbor:"12,keyasint"`
 
 	Tellers Tellers `cbor:"13,keyasint"`
+
+	Sampled  time.Time `cbor:"14,keyasint"`
+	Regained time.Time `cbor:"15,keyasint"`
 }
 
 type storedTick struct {
@@ -47,7 +50,7 @@ func (w *Windows) Save() ([]byte, error) {
 	mark := &w.Watermark
 	s := storedWindows{
 		Read: w.Inbox.Read, Beat: w.Inbox.Beat, Closed: w.Queue.Closed, Active: w.Queue.Active, Tellers: w.Tellers,
-		Sources: mark.Sources, Watermark: mark.At, Heard: mark.Heard, Lost: mark.Lost, Resumed: mark.Resumed,
+		Sources: mark.Sources, Watermark: mark.At, Heard: mark.Heard, Lost: mark.Lost, Resumed: mark.Resumed, Sampled: mark.Sampled, Regained: mark.Regained,
 	}
 	for _, tick := range w.Inbox.Held {
 		held := storedTick{End: tick.End}
@@ -77,7 +80,7 @@ func Open(data []byte) (Windows, error) {
 	}
 	w := Windows{
 		Inbox:     Inbox{Read: s.Read, Beat: s.Beat},
-		Watermark: Watermark{Sources: s.Sources, At: s.Watermark, Heard: s.Heard, Lost: s.Lost, Resumed: s.Resumed},
+		Watermark: Watermark{Sources: s.Sources, At: s.Watermark, Heard: s.Heard, Lost: s.Lost, Resumed: s.Resumed, Sampled: s.Sampled, Regained: s.Regained},
 		Queue:     Queue{Closed: s.Closed, Active: s.Active},
 		Tellers:   s.Tellers,
 	}

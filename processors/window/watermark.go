@@ -36,18 +36,35 @@ type Watermark struct {
 	Heard    time.Time // when anything last arrived
 
 	Lost, Resumed time.Time // the last outage
+
+	Sampled  time.Time // when a sample last arrived
+	Regained time.Time // when the intake last got through to Kafka, having failed to
 }
 
 // Arrival notes that an event time had been seen by an arrival time.
 type Arrival struct{ By, Newest time.Time }
 
 // outage returns how much of the silence up to beat is not counted as waiting.
-// If not even a sample arrives, it is Kafka that is away, and not a source.
+// If the samples stop too, it is Kafka or the network that is away, and not a
+// source. Where there are no samples, only the intake can tell of an outage.
 func (w *Watermark) outage(cfg Config, beat time.Time) time.Duration {
 	if w.Heard.IsZero() {
 		return 0
 	}
+	if w.Heard.Sub(w.Sampled) > cfg.LongestWait {
+		beat = earlier(beat, later(w.Regained, w.Heard))
+	}
 	return max(beat.Sub(w.Heard)-cfg.LongestWait/2, 0)
+}
+
+// setBack leaves no arrival time after beat.
+func (w *Watermark) setBack(beat time.Time) {
+	for _, t := range []*time.Time{&w.Heard, &w.Lost, &w.Resumed, &w.Sampled, &w.Regained} {
+		*t = earlier(*t, beat)
+	}
+	for i := range w.Arrivals {
+		w.Arrivals[i].By = earlier(w.Arrivals[i].By, beat)
+	}
 }
 
 // Judged returns an arrival time before which no event is still waiting for its
@@ -74,7 +91,9 @@ func (w *Watermark) Observe(cfg Config, beat time.Time, events []topics.TaskEven
 		}
 		w.Lost, w.Resumed = w.Heard, beat
 	}
-	w.Heard = beat
+	if w.Heard = beat; len(events) == 0 {
+		w.Sampled = beat
+	}
 	// A source further behind than the longest wait is replaying, or has a wrong clock.
 	hopeless := w.At.Add(-cfg.LongestWait)
 	var newest time.Time
@@ -134,6 +153,13 @@ func (w *Watermark) arrivedBy(t time.Time) int {
 
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
 		return a
 	}
 	return b

@@ -35,6 +35,13 @@ type Observer interface {
 // Take takes a batch from any partition of the cluster's tasks or samples.
 func (w *Windows) Take(cfg Config, cluster topics.Cluster, batch topics.Batch, judge Judge) error {
 	w.Inbox.Take(batch)
+	if batch.Mark.Current && w.Inbox.setBack() {
+		w.Watermark.setBack(w.Inbox.Beat)
+		w.Tellers.Swept = time.Time{}
+	}
+	if batch.Mark.Regained {
+		w.Watermark.Regained = later(w.Watermark.Regained, batch.Mark.Through)
+	}
 	observer, observes := judge.(Observer)
 	for tick := range w.Inbox.Ticks(cluster.Tasks(), cluster.Samples()) {
 		lateBurst := false

@@ -83,13 +83,27 @@ func TestTheLastWindowOfTheLastJobCloses(t *testing.T) {
 	ended.push(1, "a", topics.Started, 1)
 	ended.push(2, "a", topics.SourceEnded, 2)
 	silent.push(1, "a", topics.Started, 1)
-	silent.chatter("from long ago", 2, 100, -3600) // shows that Kafka is up, as samples do
 	assert.Equal(t, map[float64]float64{5: 9 + tick}, ended.live(t).closedAt)
 	assert.Equal(t, 66+tick, silent.live(t).closedAt[5])
 }
 
+func TestWithoutSamplesASilentSourceIsGivenUpThoughNothingElseComes(t *testing.T) {
+	l := timeline{until: 100}
+	l.push(1, "a", topics.Started, 1)
+	l.push(2, "b", topics.Started, 2)
+	assert.Equal(t, map[float64]float64{5: 67 + tick}, l.live(t).closedAt)
+}
+
 func TestAnOutageOfKafkaLeavesNobodyLate(t *testing.T) {
-	l := timeline{until: 230}
+	t.Run("the samples stop too", func(t *testing.T) {
+		outageLeavesNobodyLate(t, timeline{arrivals: []arrival{{10, partitions, topics.Load{Hardware: []topics.Description{{Host: "w"}}}}}})
+	})
+	t.Run("the intake tells of it", func(t *testing.T) { outageLeavesNobodyLate(t, timeline{lost: 12, regained: 195}) })
+}
+
+func outageLeavesNobodyLate(t *testing.T, l timeline) {
+	t.Helper()
+	l.until = 230
 	l.chatter("a", 0, 11, 0)
 	l.chatter("b", 0, 8, 0)
 	for at := 12.0; at < 200; at++ {
@@ -167,9 +181,31 @@ func TestPartitionsThatAreGoneStopBeingAwaited(t *testing.T) {
 	var in window.Inbox
 	in.Take(topics.Batch{Mark: topics.Mark{Topic: "t", Partition: 1, Partitions: 2, Through: at(1)}})
 	in.Take(topics.Batch{Mark: topics.Mark{Topic: "t", Partitions: 1, Through: at(9)}})
-	assert.Equal(t, at(1), in.Through("t"), "a reader may not know yet that the topic has grown")
-	in.Take(topics.Batch{Mark: topics.Mark{Topic: "t", Partitions: 1, Through: at(9), Waiting: true}})
 	assert.Equal(t, at(9), in.Through("t"))
+}
+
+func TestWindowsGoOnWhenTheClockOfArrivalIsSetBack(t *testing.T) {
+	l := timeline{until: 60}
+	l.chatter("a", 0, 60, 0)
+	want := l.live(t)
+	var batches []topics.Batch
+	for _, b := range l.merged() {
+		if b.Mark.Current = b.Load == nil; b.Mark.Through.After(at(20)) && b.Mark.Through.Before(at(36)) {
+			b.Mark.Through, b.Mark.Arrived = b.Mark.Through.Add(30*time.Minute), b.Mark.Arrived.Add(30*time.Minute)
+		}
+		batches = append(batches, b)
+	}
+	got := play(t, batches, 97)
+	assert.Equal(t, want.closedAt[50], got.closedAt[50])
+	assert.Equal(t, want.events[50], got.events[50])
+	assert.Equal(t, want.windows.Inbox.Beat, got.windows.Inbox.Beat)
+}
+
+func TestARepeatOfOldInputSetsNoClockBack(t *testing.T) {
+	l := timeline{until: 60}
+	l.chatter("a", 0, 60, 0)
+	got := play(t, append(l.merged(), l.merged()[:100]...), 0)
+	assert.Equal(t, at(60), got.windows.Inbox.Beat)
 }
 
 func TestABacklogIsJudgedExactlyAsItWouldHaveBeenLive(t *testing.T) {

@@ -23,6 +23,7 @@ const (
 // Bus is what the role needs of Kafka.
 type Bus interface {
 	Write(ctx context.Context, topic string, messages ...bus.Message) error
+	Now() time.Time
 }
 
 // Run tells of each loss once, until ctx ends. A restart or a second server tells
@@ -30,7 +31,9 @@ type Bus interface {
 func Run(ctx context.Context, view func() yarn.View, cluster topics.Cluster, b Bus, log *slog.Logger) error {
 	told := map[string]bool{}
 	for tick := time.Tick(time.Second); ; {
-		messages, err := encode(news(view(), told), cluster)
+		v := view()
+		v.Asked = b.Now().Add(-time.Since(v.Asked)) // this host's clock may be wrong
+		messages, err := encode(news(v, told), cluster)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (c *coverage) follow(ctx context.Context, b *bus.Bus, topic string) {
 		defer c.mu.Unlock()
 		for _, m := range f.Messages {
 			// One that the intake refuses covers nothing.
-			if host, at, ok := peek(m); ok && topics.CheckStamp(at, m.Time, time.Now()) == nil {
+			if host, at, ok := peek(m); ok && m.CheckStamp(at) == nil {
 				c.cover(names.Name(host), at)
 			}
 		}

@@ -54,8 +54,8 @@ func Run(ctx context.Context, cfg Config, names naming.Source, cluster topics.Cl
 		t := &turn{source: s, reader: *fresh, offset: end}
 		t.reader.latest = map[target]*scrape{}
 		var err error
-		if t.done, err = time.Parse(time.RFC3339, note); err != nil { // it has never run
-			t.done = time.Now()
+		if t.done, err = time.Parse(time.RFC3339, note); err != nil || t.done.After(b.Now()) { // it has never run, or by a wrong clock
+			t.done = b.Now()
 		}
 		t.reader.seek(t.done)
 		return t
@@ -81,7 +81,7 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	now := time.Now()
+	now := t.bus.Now()
 	if !t.reader.behind(now) {
 		return nil
 	}

@@ -17,6 +17,8 @@ const (
 	// maxHeldBytes bounds the wait for a partition that has fallen far behind.
 	maxHeldBytes = 256 << 20
 	stepEvery    = 250 * time.Millisecond
+	// clockStep is how far the present must be behind what was read, to show that a clock was set back.
+	clockStep = 10 * time.Second
 )
 
 // An assembler is a function of the relay topic alone. It reads no clock, so
@@ -87,7 +89,7 @@ func (a *assembler) add(b batch, offset int64) output {
 		out.forced = true
 		return out
 	}
-	if !due.After(a.due) {
+	if !due.After(a.due) && (a.due.Sub(due) <= clockStep || !b.Current) {
 		return output{}
 	}
 	a.due = due
@@ -102,7 +104,8 @@ func (a *assembler) gathered(b batch) time.Time {
 	for len(*partitions) < b.Partitions {
 		*partitions = append(*partitions, time.Time{})
 	}
-	if through := &(*partitions)[b.Partition]; !b.More && b.Through.After(*through) {
+	*partitions = (*partitions)[:b.Partitions] // fewer, if the topic was made anew
+	if through := &(*partitions)[b.Partition]; !b.More && (b.Through.After(*through) || b.Current && through.Sub(b.Through) > clockStep) {
 		*through = b.Through
 	}
 	if len(a.progress[linesInput]) == 0 || len(a.progress[metricsInput]) == 0 {

@@ -28,6 +28,7 @@ type progress struct {
 	// follows, all of the partition's earlier records have been passed on.
 	Through time.Time `cbor:"4,keyasint"`
 	More    bool      `cbor:"5,keyasint"`
+	Current bool      `cbor:"6,keyasint"` // Through was the present
 }
 
 type records struct {

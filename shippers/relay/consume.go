@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"laggard/internal/bus"
+	"laggard/internal/pulse"
 	"laggard/shippers/publish"
 	"laggard/topics"
 )
@@ -22,9 +23,11 @@ type consumer struct {
 	fresh     func() *assembler
 	metrics   *metrics
 	warning   occasional
+	voice     pulse.Voice
 }
 
 func (c *consumer) run(ctx context.Context) error {
+	defer c.voice.Start(ctx, c.bus, c.publisher.Cluster)()
 	topic := c.publisher.Cluster.Relay()
 	return c.bus.Resume(ctx, topic, topic, func(note string, end int64) bus.Stateful {
 		published, _ := strconv.ParseInt(note, 10, 64) // without it, all is sent again
@@ -73,6 +76,9 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 			return err
 		}
 		t.metrics.holding(t.assembler.running(), t.assembler.heldBytes)
+		if a := t.assembler; a.due.Unix() > 0 {
+			t.voice.Say(pulse.Word{Step: pulse.Relay, Through: a.due.Add(a.disorder)})
+		}
 		t.mark = bus.Bookmark{Offset: t.assembler.resumeAt(t.next), Note: strconv.FormatInt(t.next, 10)}
 	}
 	return nil

@@ -26,7 +26,7 @@ type gatherer struct {
 }
 
 func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
-	b := batch{progress: progress{Partition: fetch.Partition, Partitions: fetch.Partitions, Through: fetch.Through}}
+	b := batch{progress: progress{Partition: fetch.Partition, Partitions: fetch.Partitions, Through: fetch.Through, Current: fetch.Current}}
 	if fetch.Topic == g.cluster.Metricbeat() {
 		b.Input = metricsInput
 	}

@@ -67,6 +67,8 @@ func (c Common) validate() error {
 type AlertmanagerConfig struct {
 	// Addresses are the URLs of all Alertmanagers of one cluster. Each is sent every alert.
 	Addresses []string `yaml:"addresses"`
+	// Heartbeat keeps an alert firing for as long as verdicts follow the input. It needs a route of its own.
+	Heartbeat bool `yaml:"heartbeat"`
 	Common    `yaml:",inline"`
 }
 

@@ -51,7 +51,7 @@ func (f filing) attempt(m bus.Received) (document, error) {
 		return document{}, nil
 	}
 	// Like the intake, take nothing from the future. Its index would not expire.
-	if err := cmp.Or(topics.CheckStamp(e.Time, m.Time, f.now), topics.CheckStamp(e.Start, m.Time, f.now)); err != nil {
+	if err := cmp.Or(m.CheckStamp(e.Time), m.CheckStamp(e.Start)); err != nil {
 		return document{}, err
 	}
 	e.Cluster = f.cluster
@@ -61,7 +61,7 @@ func (f filing) attempt(m bus.Received) (document, error) {
 // sample gives all of a host's samples in one interval the same id, so the first stands for them.
 func (f filing) sample(m bus.Received) (document, error) {
 	s, err := topics.DecodeSample(m.Value)
-	if err := cmp.Or(err, topics.CheckStamp(s.Time, m.Time, f.now)); err != nil {
+	if err := cmp.Or(err, m.CheckStamp(s.Time)); err != nil {
 		return document{}, err
 	}
 	s.Cluster = f.cluster

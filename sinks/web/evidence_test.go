@@ -250,18 +250,3 @@ func TestAHostOutOfServiceIsMarkedAndNotListedFirst(t *testing.T) {
 	assert.Equal(t, map[topics.State]int{topics.Lost: 1}, status.Away)
 	assert.Equal(t, "is on a maintenance list", status.Nodes[1].Note(topics.Lost))
 }
-
-func TestDiagnosisStandsStillOnlyWhileItsInputGrows(t *testing.T) {
-	t.Parallel()
-	var small, large stall
-	for range 100 {
-		require.Zero(t, small.observe(7, 9, 5), "nothing more is sent to it")
-	}
-	var stood time.Duration
-	for end := range int64(12) {
-		stood = small.observe(7, 10+end, 5)
-		require.Zero(t, large.observe(7, 10+end, 10_000), "its checkpoints are further apart")
-	}
-	assert.Equal(t, time.Minute, stood)
-	assert.Zero(t, small.observe(8, 30, 5))
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"laggard/internal/bus"
+	"laggard/internal/pulse"
 	"laggard/topics"
 )
 
@@ -29,7 +30,7 @@ type feed struct {
 	warn   sync.Once
 
 	mu sync.Mutex
-	pulse
+	news
 	progress map[string]*progress // of the verdicts and the incidents
 }
 
@@ -38,7 +39,7 @@ type progress struct{ read, answered []time.Time }
 
 func newFeed(store *Store, hosts Inventory, log *slog.Logger) *feed {
 	now := time.Now()
-	return &feed{store: store, hosts: hosts, log: log, loaded: make(chan struct{}), pulse: pulse{started: now, answered: now}, progress: map[string]*progress{}}
+	return &feed{store: store, hosts: hosts, log: log, loaded: make(chan struct{}), news: news{started: now, answered: now}, progress: map[string]*progress{}}
 }
 
 func (f *feed) run(ctx context.Context, b *bus.Bus) {
@@ -48,7 +49,6 @@ func (f *feed) run(ctx context.Context, b *bus.Bus) {
 	defer tails.Wait()
 	tails.Go(func() { b.Tail(ctx, cluster.Verdicts(), verdictsBack, f.verdicts) })
 	tails.Go(func() { b.Tail(ctx, cluster.Incidents(), bus.Everything, f.incidents) })
-	tails.Go(func() { f.watchDiagnosis(ctx, b) })
 	// The verdicts decide which samples are wanted, and how each host is spelled.
 	select {
 	case <-f.loaded:
@@ -88,13 +88,13 @@ func (f *feed) incidents(fetch bus.Fetch) {
 }
 
 func (f *feed) tasks(fetch bus.Fetch) {
-	names, now := f.hosts.Names(), time.Now()
+	names := f.hosts.Names()
 	for _, m := range fetch.Messages {
 		if _, action, _ := topics.Peek(m.Value); action != "" && !drawn(action) {
 			continue
 		}
-		// The intake sends an event that is unreadable, or from the future, to the dead letters.
-		if e, err := topics.DecodeTaskEvent(m.Value); err == nil && topics.CheckStamp(e.Time, m.Time, now) == nil {
+		// The intake sends an event that is unreadable, from the future or past a limit to the dead letters.
+		if e, err := topics.DecodeTaskEvent(m.Value); err == nil && m.CheckStamp(e.Time) == nil && e.CheckLimits() == nil {
 			names.Rename(&e)
 			f.store.Task(e)
 		}
@@ -147,10 +147,10 @@ func (f *feed) advance(fetch bus.Fetch) {
 	}
 }
 
-func (f *feed) freshness() Freshness {
+func (f *feed) freshness(state pulse.State, kafkaTime time.Time) Freshness {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.pulse.freshness(time.Now())
+	return f.news.freshness(state, time.Now(), kafkaTime)
 }
 
 func lastArrival(fetch bus.Fetch) time.Time {

@@ -48,9 +48,3 @@ func (s *Store) markAway(why func(host string) string) {
 	defer s.mu.Unlock()
 	s.away = away
 }
-
-func (s *Store) size() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.nodes)
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"laggard/internal/pulse"
 	"laggard/topics"
 )
 
@@ -189,23 +190,29 @@ func TestAnIncidentIsListedOnceAsItLastStood(t *testing.T) {
 func TestFreshness(t *testing.T) {
 	t.Parallel()
 	ago := func(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
-	for want, change := range map[string]func(*pulse){
-		"live ": func(*pulse) {},
-		"cut_off Kafka has not answered for 3 mi":             func(p *pulse) { p.answered, p.read = ago(3), ago(3) },
-		"cut_off Kafka has not answered since":                func(p *pulse) { p.unreached = true },
-		"undiagnosed Diagnosis has made no progress for 60 s": func(p *pulse) { p.undiagnosed = time.Minute },
-		"loading Still":                        func(p *pulse) { p.read = ago(1) },
-		"waiting No verdict yet. Host samples": func(p *pulse) { p.judged = time.Time{} },
-		"waiting No verdict yet, and no host":  func(p *pulse) { p.judged, p.sample = time.Time{}, time.Time{} },
-		"idle No verdict for 10 minutes. Host": func(p *pulse) { p.verdict = ago(10) },
-		"idle No verdict for 3 hours, and no":  func(p *pulse) { p.verdict, p.sample = ago(180), ago(180) },
-		"behind The newest verdict is on":      func(p *pulse) { p.judged = ago(600) },
+	for want, change := range map[string]func(*news){
+		"live ": func(*news) {},
+		"cut_off Kafka has not answered for 3 mi": func(p *news) { p.answered, p.read = ago(3), ago(3) },
+		"cut_off Kafka has not answered since":    func(p *news) { p.unreached = true },
+		"loading Still":                           func(p *news) { p.read = ago(1) },
+		"waiting No verdict yet. Host samples":    func(p *news) { p.judged = time.Time{} },
+		"waiting No verdict yet, and no host":     func(p *news) { p.judged, p.sample = time.Time{}, time.Time{} },
+		"idle No verdict for 10 minutes. Host":    func(p *news) { p.verdict = ago(10) },
+		"idle No verdict for 3 hours, and no":     func(p *news) { p.verdict, p.sample = ago(180), ago(180) },
+		"behind The newest verdict is on":         func(p *news) { p.judged = ago(600) },
 	} {
-		p := pulse{started: ago(999), read: noon, answered: noon, verdict: noon, sample: noon, judged: noon}
+		p := news{started: ago(999), read: noon, answered: noon, verdict: noon, sample: noon, judged: noon}
 		change(&p)
-		f := p.freshness(noon)
+		f := p.freshness(pulse.State{}, noon, noon)
 		assert.Regexp(t, "^"+want, f.Data+" "+f.Notice)
 	}
+
+	p := news{started: ago(999), read: noon, answered: noon, verdict: ago(-30), sample: ago(-30), judged: ago(-30)}
+	assert.Equal(t, "live", p.freshness(pulse.State{}, noon, ago(-30)).Data, "this host's clock may be wrong")
+	p.answered = ago(3)
+	assert.Equal(t, "cut_off", p.freshness(pulse.State{Stall: pulse.Stall{Step: pulse.Kafka, Why: "away"}}, noon, noon).Data)
+	stalled := p.freshness(pulse.State{Stall: pulse.Stall{Step: pulse.Topics, Why: "missing: a"}}, noon, noon)
+	assert.Regexp(t, "^stalled .* stuck at topics: missing: a$", stalled.Data+" "+stalled.Notice)
 }
 
 func TestSamplesReachTheirNodeByItsOtherNameAndTheRestAreNamed(t *testing.T) {

@@ -64,7 +64,7 @@ func (v Visit) Run(ctx context.Context) []Finding {
 	defer cancel()
 	checks := []check{{settings, v.settings}, {brokers, v.kafka}, {clock, synchronized}}
 	if v.Server {
-		checks = append(checks, check{search, v.search}, check{paging, v.paging}, check{spark, v.spark}, check{scrapes, v.prometheus}, check{scheduler, v.yarn})
+		checks = append(checks, check{judging, v.judging}, check{search, v.search}, check{paging, v.paging}, check{spark, v.spark}, check{scrapes, v.prometheus}, check{scheduler, v.yarn})
 	}
 	if v.Shipper {
 		checks = append(checks, check{logs, v.logs}, check{host, v.host})

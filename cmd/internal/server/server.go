@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"laggard/internal/bus"
 	"laggard/internal/inventory"
 	"laggard/internal/monitor"
+	"laggard/internal/pulse"
 	"laggard/internal/yarn"
 	"laggard/processors"
 	"laggard/processors/diagnose"
@@ -38,7 +40,7 @@ type role struct {
 	run   func(context.Context, *slog.Logger) error
 }
 
-func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
+func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor, state func() pulse.State) []role {
 	unless := func(set bool, setting string) string {
 		if set {
 			return ""
@@ -90,7 +92,10 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 			return elastic.Run(ctx, cfg.Elasticsearch, cfg.Cluster, b, m.Registry, log)
 		}},
 		{"alertmanager", unless(len(cfg.Alertmanager.Addresses) > 0, "alertmanager.addresses"), func(ctx context.Context, log *slog.Logger) error {
-			return alert.RunAlertmanager(ctx, cfg.Alertmanager, cfg.Cluster, b, m.Registry, log)
+			group, ctx := errgroup.WithContext(ctx)
+			group.Go(func() error { return alert.RunHeartbeat(ctx, cfg.Alertmanager, cfg.Cluster, state, b.Now, log) })
+			group.Go(func() error { return alert.RunAlertmanager(ctx, cfg.Alertmanager, cfg.Cluster, b, m.Registry, log) })
+			return group.Wait()
 		}},
 		{"webhook", unless(cfg.Webhook.URL != "", "webhook.url"), func(ctx context.Context, log *slog.Logger) error {
 			return alert.RunWebhook(ctx, cfg.Webhook, cfg.Cluster, b, m.Registry, log)
@@ -113,14 +118,14 @@ func roles(cfg config.Config, b *bus.Bus, m *monitor.Monitor) []role {
 				}
 			}()
 			hosts := web.Inventory{Names: names, Away: func(host string) string { return at(time.Now()).Away(host) }}
-			return web.RunWith(ctx, hosts, cfg.Page, cfg.Cluster, b, m.Mux, log)
+			return web.RunWith(ctx, hosts, state, cfg.Page, cfg.Cluster, b, m.Mux, log)
 		}},
 	}
 }
 
 // Roles lists the roles' names.
 func Roles() (names []string) {
-	for _, r := range roles(config.Config{}, nil, nil) {
+	for _, r := range roles(config.Config{}, nil, nil, nil) {
 		names = append(names, r.name)
 	}
 	return names
@@ -128,23 +133,39 @@ func Roles() (names []string) {
 
 // CheckRoles reports a name that is no role's, or whose role lacks its setting.
 func CheckRoles(cfg config.Config, names []string) error {
-	_, err := choose(roles(cfg, nil, nil), names, slog.New(slog.DiscardHandler))
+	_, err := choose(roles(cfg, nil, nil, nil), names, slog.New(slog.DiscardHandler))
 	return err
 }
 
 // Run creates the missing topics and runs the named roles until ctx ends or one
 // of them fails. With no names it runs each role that is configured.
 func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log *slog.Logger) error {
-	m := monitor.New(func(ctx context.Context) error { return b.Ping(ctx, cfg.Cluster.Tasks()) })
+	watcher := pulse.NewWatcher(b, cfg.Cluster, log)
+	m := monitor.New(func(ctx context.Context) error {
+		if state := watcher.State(); state.Stalled() {
+			return errors.New(state.Stall.String())
+		}
+		return b.Ping(ctx, cfg.Cluster.Tasks())
+	})
 	b.Register(m.Registry)
-	chosen, err := choose(roles(cfg, b, m), names, log)
+	watcher.Register(m.Registry)
+	chosen, err := choose(roles(cfg, b, m, watcher.State), names, log)
 	if err != nil {
 		return err
 	}
 	defer m.Start(ctx, cfg.HTTP.Listen, log)()
 	group, ctx := errgroup.WithContext(ctx)
 	var running []string
-	created := sync.OnceValue(func() error { return CreateTopics(ctx, cfg, b, log) })
+	created := sync.OnceValue(func() error {
+		if err := CreateTopics(ctx, cfg, b, log); err != nil {
+			return err
+		}
+		return bus.Retry(ctx, log, "learn Kafka's time", func() error { return watcher.Announce(ctx) })
+	})
+	group.Go(func() error {
+		watcher.Run(ctx)
+		return nil
+	})
 	for _, r := range chosen {
 		running = append(running, r.name)
 		group.Go(func() error {
@@ -161,6 +182,7 @@ func Run(ctx context.Context, cfg config.Config, names []string, b *bus.Bus, log
 	group.Go(created)
 	if created() == nil {
 		log.Info("serving", "cluster", cfg.Cluster, "roles", strings.Join(running, ","), "brokers", strings.Join(b.Brokers(), ","))
+		b.KeepTopics(ctx, cfg.Cluster)
 	}
 	return group.Wait()
 }

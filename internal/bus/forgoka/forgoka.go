@@ -24,5 +24,15 @@ func Config(b *bus.Bus) *sarama.Config {
 	cfg.Producer.Idempotent = true
 	cfg.Producer.RequiredAcks = sarama.WaitForAll
 	cfg.Producer.MaxMessageBytes = topics.MaxCheckpointBytes
+	cfg.Producer.Interceptors = []sarama.ProducerInterceptor{stamper{b}}
 	return cfg
+}
+
+// stamper keeps this host's clock out of the topics.
+type stamper struct{ bus *bus.Bus }
+
+func (s stamper) OnSend(m *sarama.ProducerMessage) {
+	if m.Timestamp.IsZero() { // a retry comes here again
+		m.Timestamp = s.bus.Now()
+	}
 }

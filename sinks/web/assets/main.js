@@ -31,7 +31,7 @@ function update(draw, ...data) {
 
 /** @param {string} data @param {string} words */
 function drawNotice(data, words) {
-  document.body.classList.toggle("stale", ["loading", "cut_off", "idle", "unanswered"].includes(data));
+  document.body.classList.toggle("stale", ["loading", "cut_off", "stalled", "idle", "unanswered"].includes(data));
   byId("notice").hidden = !words;
   byId("notice").replaceChildren(...(snapshot ? [words] : withCode(words)));
 }

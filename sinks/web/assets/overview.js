@@ -23,7 +23,7 @@ const total = (counts = {}) => Object.values(counts).reduce((a, b) => a + b, 0);
 const inService = (map, state) => map.states[state] - (map.away?.[state] ?? 0);
 
 /** Whether its states are those of the present. @type {(map: HeatMap) => boolean} */
-const isCurrent = (map) => ["live", "behind", "undiagnosed"].includes(map.data);
+const isCurrent = (map) => ["live", "behind"].includes(map.data);
 
 /** Never calls a cluster healthy for want of evidence. @param {HeatMap} map */
 function headline(map) {

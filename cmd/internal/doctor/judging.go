@@ -1,0 +1,36 @@
+package doctor
+
+import (
+	"context"
+	"time"
+
+	"laggard/internal/pulse"
+)
+
+const (
+	judging subject = "judging"
+
+	// serverWait is over twice the pause between a server's words.
+	serverWait = 10 * time.Second
+)
+
+// judging asks the servers, wherever they run, whether verdicts follow the input.
+func (v Visit) judging(ctx context.Context) []Finding {
+	cluster := v.Config.Cluster
+	if spoken, err := v.Bus.Written(ctx, cluster.Pulse()); err != nil {
+		return nil // the check of the brokers and topics says why
+	} else if !spoken {
+		return []Finding{judging.found(Skipped, "no server has run yet")}
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(serverWait, v.Patience/2))
+	defer cancel()
+	switch state, answered := pulse.Ask(ctx, v.Bus, cluster); {
+	case !answered:
+		return []Finding{judging.found(Warning, "no server is running, so no node is being judged").mend("start `laggard serve`")}
+	case state.Stalled():
+		return []Finding{judging.found(Fault, "%s", state.Stall)}
+	case !state.Judging:
+		return []Finding{judging.found(Warning, "a server runs, but is starting or has just fallen behind").mend("ask again in two minutes")}
+	}
+	return []Finding{judging.found(OK, "a server runs, and verdicts follow the input")}
+}

@@ -1,0 +1,73 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"laggard/topics"
+)
+
+// Missing returns the names of the topics that do not exist.
+func (b *Bus) Missing(ctx context.Context, specs ...topics.Spec) (missing []string, _ error) {
+	names := namesOf(specs)
+	c := b.newClient(names...)
+	defer c.reset()
+	layout, err := c.Metadata(ctx, &kafka.MetadataRequest{Topics: names})
+	if err != nil {
+		return nil, err
+	}
+	for _, topic := range layout.Topics {
+		if errors.Is(topic.Error, kafka.UnknownTopicOrPartition) {
+			missing = append(missing, topic.Name)
+		}
+	}
+	return missing, nil
+}
+
+// KeepTopics makes anew those of the cluster's topics that are deleted, until ctx ends.
+// It waits one look first, for an operator who is about to do so with other settings.
+func (b *Bus) KeepTopics(ctx context.Context, cluster topics.Cluster) {
+	var before []string
+	for sleep(ctx, b.watchEvery) {
+		missing, _ := b.Missing(ctx, cluster.Specs()...) // the readers report an outage
+		gone := slices.DeleteFunc(cluster.Specs(), func(s topics.Spec) bool {
+			return !slices.Contains(missing, s.Name) || !slices.Contains(before, s.Name)
+		})
+		if before = missing; len(gone) == 0 {
+			continue
+		}
+		b.log.Warn("topics were deleted, and are being made anew; what they held is lost", "topics", namesOf(gone))
+		_ = Retry(ctx, b.log, "create topics", func() error { return b.Create(ctx, gone...) }) // one made wrongly is its user's to report
+	}
+}
+
+// AwaitLoss returns the reason once one of the topics is missing, or has been made anew. It returns nil if ctx ends first.
+func (b *Bus) AwaitLoss(ctx context.Context, every time.Duration, names ...string) error {
+	counts := map[string]int64{}
+	for ; ctx.Err() == nil; sleep(ctx, every) {
+		for _, name := range names {
+			switch count, err := b.Count(ctx, name); {
+			case errors.Is(err, ErrNoTopic):
+				return err
+			case err == nil && count < counts[name]:
+				return fmt.Errorf("topic %s was made anew", name)
+			case err == nil:
+				counts[name] = count
+			}
+		}
+	}
+	return nil
+}
+
+func namesOf(specs []topics.Spec) []string {
+	names := make([]string, len(specs))
+	for i, spec := range specs {
+		names[i] = spec.Name
+	}
+	return names
+}

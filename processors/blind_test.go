@@ -1,0 +1,218 @@
+package processors
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"laggard/internal/pulse"
+	"laggard/processors/detect"
+	"laggard/processors/diagnose"
+	"laggard/processors/window"
+	"laggard/topics"
+)
+
+// pair joins detection to diagnosis, and feeds them a second at a time.
+type pair struct {
+	*testing.T
+	cluster   topics.Cluster
+	now       time.Time
+	detection *detection
+	diagnosis *diagnosis
+	out       emitted
+}
+
+type inService struct{}
+
+func (inService) Away(string) string { return "" }
+func (inService) Rack(string) string { return "" }
+
+func newPair(t *testing.T) *pair {
+	t.Helper()
+	p := &pair{T: t, cluster: "test", now: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), out: emitted{}}
+	p.detect(detectionState{}, topics.Default)
+	p.diagnose(diagnosisState{})
+	return p
+}
+
+func (p *pair) detect(s detectionState, method topics.Method) {
+	rules := detect.DefaultConfig()
+	rules.Method = method
+	saved, err := saveDetection(newDetection(s, detect.DefaultConfig(), window.DefaultConfig(), p.cluster, nil, nil).State())
+	require.NoError(p, err)
+	s, err = openDetection(rules, saved)
+	require.NoError(p, err)
+	p.detection = newDetection(s, rules, window.DefaultConfig(), p.cluster, newDetectionMetrics(nil), slog.New(slog.DiscardHandler))
+}
+
+func (p *pair) diagnose(s diagnosisState) {
+	p.diagnosis = newDiagnosis(s, diagnose.DefaultConfig(), func() diagnose.Inventory { return inService{} }, p.cluster, slog.New(slog.DiscardHandler))
+}
+
+func (p *pair) second(refused bool, events ...topics.TaskEvent) {
+	mark := topics.Mark{Topic: p.cluster.Tasks(), Partitions: 1, Arrived: p.now, Through: p.now.Add(time.Second), Current: true, Refused: refused}
+	tasks := topics.Batch{Mark: mark}
+	if len(events) > 0 {
+		tasks.Load = &topics.Load{Events: events}
+	}
+	mark.Topic, p.now = p.cluster.Samples(), mark.Through
+	require.NoError(p, p.detection.Step(tasks, p.out))
+	require.NoError(p, p.detection.Step(topics.Batch{Mark: mark}, p.out))
+	for _, value := range p.out[p.cluster.Diagnosis()] {
+		require.Less(p, len(value), topics.MaxBatchBytes)
+		batch, err := topics.DecodeBatch(value)
+		require.NoError(p, err)
+		require.NoError(p, p.diagnosis.Step(batch, p.out))
+	}
+	delete(p.out, p.cluster.Diagnosis())
+}
+
+// work runs tasks of 4 s on six hosts, of which the first takes slow times as long.
+func (p *pair) work(seconds, slow int) {
+	job, began := fmt.Sprint("job", p.now.Unix()), p.now
+	for s := 0; s <= seconds; s++ {
+		var events []topics.TaskEvent
+		for h := range 6 {
+			length := map[bool]int{true: 4 * slow, false: 4}[h == 0]
+			event := func(action topics.Action, from int) {
+				id := fmt.Sprint(h, "_", from)
+				events = append(events, topics.TaskEvent{
+					Time: p.now, Start: began.Add(time.Duration(from) * time.Second), Action: action,
+					Source: job, Job: job, Stage: "map", Task: id, Attempt: id, Host: fmt.Sprint("w", h),
+				})
+			}
+			if s%length == 0 && s > 0 {
+				event(topics.Succeeded, s-length)
+			}
+			if s%length == 0 && s+length <= seconds {
+				event(topics.Started, s)
+			}
+		}
+		if s == seconds {
+			events = append(events, topics.TaskEvent{Time: p.now, Action: topics.SourceEnded, Source: job})
+		}
+		p.second(false, events...)
+	}
+	for range 30 {
+		p.second(false)
+	}
+}
+
+func (p *pair) lastIncident() topics.Incident {
+	all := p.out[p.cluster.Incidents()]
+	require.NotEmpty(p, all)
+	incident, err := topics.DecodeIncident(all[len(all)-1])
+	require.NoError(p, err)
+	return incident
+}
+
+func TestAnIncidentOutlivesTheLossOfBothStates(t *testing.T) {
+	p := newPair(t)
+	p.work(240, 4)
+	before := p.lastIncident()
+	require.False(t, before.Change.Ends())
+
+	var recovered diagnosisState
+	require.True(t, recovered.Diagnoser.Adopt(before))
+	p.detect(detectionState{}, topics.Default)
+	p.diagnose(recovered)
+	p.work(240, 4)
+	during := p.lastIncident()
+	assert.Equal(t, []any{before.ID, topics.Updated}, []any{during.ID, during.Change})
+	assert.Greater(t, during.Harm.Lost, before.Harm.Lost*3/2)
+
+	p.detect(detectionState{}, topics.Default)
+	p.second(false, topics.TaskEvent{Time: p.now, Action: topics.SourceEnded, Source: "a job with no task"})
+	p.work(0, 1)
+	assert.False(t, p.lastIncident().Change.Ends(), "no evidence is no recovery")
+	p.work(240, 1)
+	after := p.lastIncident()
+	assert.Equal(t, []any{before.ID, topics.Resolved}, []any{after.ID, after.Change})
+}
+
+func TestAChangeOfMethodIsTheReasonThatItsIncidentsEnd(t *testing.T) {
+	p := newPair(t)
+	p.work(240, 4)
+	open := p.lastIncident()
+	p.detect(p.detection.State(), topics.Paper)
+	p.work(0, 1)
+	ended := p.lastIncident()
+	assert.Equal(t, []any{open.ID, topics.Withdrawn}, []any{ended.ID, ended.Change})
+	assert.Contains(t, ended.Reason, `w0 is now judged by the method "paper", and is not known to have recovered`)
+}
+
+func TestInputThatKeepsComingToNoEffectIsAStall(t *testing.T) {
+	for why, send := range map[string]func(*pair){
+		"is refused": func(p *pair) { p.second(true) },
+		"comes too late": func(p *pair) {
+			p.second(false, topics.TaskEvent{Time: p.now.Add(-9 * time.Hour), Action: topics.Started, Source: "am", Attempt: "1", Host: "w1"})
+		},
+	} {
+		p := newPair(t)
+		p.work(20, 1)
+		send(p)
+		for range 200 {
+			p.second(false)
+			require.Zero(t, p.detection.word().Stall, "one stray record")
+		}
+		for range 65 {
+			send(p)
+		}
+		assert.Contains(t, p.detection.word().Stall.String(), "stuck at windows: every task event "+why)
+		p.work(20, 1)
+		assert.Zero(t, p.detection.word().Stall)
+	}
+}
+
+func TestAPartitionThatIsNotReadIsBlamed(t *testing.T) {
+	p := newPair(t)
+	p.second(false)
+	require.NoError(t, p.detection.Step(topics.Batch{Mark: topics.Mark{Topic: p.cluster.Tasks(), Partitions: 1, Through: p.now.Add(time.Minute)}}, p.out))
+	word := p.detection.word()
+	assert.Equal(t, p.now, word.Through)
+	assert.Equal(t, pulse.Intake, word.Blame.Step)
+	assert.Contains(t, word.Blame.Why, "partition 0 of "+p.cluster.Samples())
+}
+
+func TestMoreHostsThanTheLimitWithTheLongestNamesStopNothing(t *testing.T) {
+	p := newPair(t)
+	events := make([]topics.TaskEvent, topics.MaxHosts+3)
+	for i := range events {
+		events[i] = topics.TaskEvent{Time: p.now, Start: p.now, Action: topics.Killed, Attempt: fmt.Sprint(i), Source: "am", Host: fmt.Sprintf("%0*d", topics.MaxHostBytes, i)}
+	}
+	p.second(false, append(events, topics.TaskEvent{Time: p.now, Action: topics.SourceEnded, Source: "am"})...)
+	for range 15 {
+		p.second(false)
+	}
+	require.Len(t, p.out[p.cluster.DeadLetters()], 3)
+	assert.Contains(t, string(p.out[p.cluster.DeadLetters()][0]), "that is the limit")
+	assert.Len(t, p.out[p.cluster.Verdicts()], topics.MaxHosts)
+	assert.Len(t, p.diagnosis.Roster.Nodes, topics.MaxHosts)
+}
+
+func TestARoundInPartsComesOutWholeThoughItsPartsAreRepeated(t *testing.T) {
+	round := topics.Round{End: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC), Work: []topics.Work{{Host: "w"}}}
+	for i := range 100 {
+		round.Verdicts = append(round.Verdicts, topics.Verdict{Host: fmt.Sprint(strings.Repeat("w", 100), i)})
+	}
+	values, err := encodeRound(round, 3000)
+	require.NoError(t, err)
+	require.Greater(t, len(values), 3)
+	var sofar topics.Round
+	var whole []topics.Round
+	for _, value := range append(append(values[:2:2], values[3]), values...) {
+		assert.LessOrEqual(t, len(value), 3000)
+		batch, err := topics.DecodeBatch(value)
+		require.NoError(t, err)
+		if r := joinRound(&sofar, batch.Load.Round); r != nil {
+			r.Part = 0
+			whole = append(whole, *r)
+		}
+	}
+	assert.Equal(t, []topics.Round{round}, whole)
+}
