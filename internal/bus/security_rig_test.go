@@ -4,7 +4,6 @@ package bus_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
+	"laggard/internal/porttest"
 )
 
 // site is a real broker with a listener for each mechanism, and the KDC that it trusts.
@@ -38,14 +38,6 @@ func startSite(t *testing.T) *site {
 	s.startKDC(t)
 	s.startBroker(t, jars)
 	return s
-}
-
-func freePort(t *testing.T) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 // command is killed when the test ends.
@@ -87,7 +79,7 @@ func (s *site) start(t *testing.T, words string, args ...string) {
 
 func (s *site) startKDC(t *testing.T) {
 	t.Helper()
-	kdc := fmt.Sprint("127.0.0.1:", freePort(t))
+	kdc := porttest.Reserve(t)
 	s.keytab = filepath.Join(s.dir, "laggard.keytab")
 	// The first settings are those that Red Hat ships.
 	s.kerberosConfig = saved(t, `[libdefaults]
@@ -162,7 +154,7 @@ func (s *site) startBroker(t *testing.T, jars string) {
 	t.Helper()
 	var listeners []string
 	for _, name := range []string{"CONTROLLER", "OPEN", "TLS", "MUTUAL", "PLAIN", "SCRAM256", "SCRAM512", "KERBEROS"} {
-		s.address[name] = fmt.Sprint("localhost:", freePort(t))
+		s.address[name] = strings.Replace(porttest.Reserve(t), "127.0.0.1", "localhost", 1)
 		listeners = append(listeners, name+"://"+s.address[name])
 	}
 	properties := saved(t, brokerProperties+fmt.Sprintf("listeners=%s\ncontroller.quorum.voters=1@%s\nssl.keystore.location=%s\nssl.truststore.location=%s\n",

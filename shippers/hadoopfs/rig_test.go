@@ -4,7 +4,6 @@ package hadoopfs_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"laggard/internal/porttest"
 	"laggard/shippers/hadoopfs"
 )
 
@@ -68,14 +68,11 @@ func (s site) write(name, text string) {
 }
 
 func (s site) address() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(s, err)
-	defer listener.Close()
-	return strings.Replace(listener.Addr().String(), "127.0.0.1", "localhost", 1)
+	return strings.Replace(porttest.Reserve(s.T), "127.0.0.1", "localhost", 1)
 }
 
 func (s site) startKDC() {
-	kdc := strings.Replace(s.address(), "localhost", "127.0.0.1", 1)
+	kdc := porttest.Reserve(s.T)
 	s.write("krb5.conf", fmt.Sprintf(`[libdefaults]
 default_realm = LAGGARD.TEST
 udp_preference_limit = 1

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -29,6 +28,7 @@ import (
 	"laggard/internal/broker"
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/internal/porttest"
 	"laggard/processors/analysis"
 	"laggard/shippers/archive"
 	"laggard/topics"
@@ -47,10 +47,7 @@ func program(t *testing.T, name string) string {
 // start runs a server until the test ends, and returns its address once a path answers.
 func start(t *testing.T, name, ready string, args ...string) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	address := listener.Addr().String()
+	address := porttest.Reserve(t)
 	server := exec.CommandContext(t.Context(), program(t, name), append(args, "--web.listen-address="+address, "--log.level=error")...)
 	server.Stderr = t.Output()
 	require.NoError(t, server.Start())
@@ -213,10 +210,12 @@ func TestRealNodeExporterDescribesThisMachine(t *testing.T) {
 	var s topics.Sample
 	require.Eventually(t, func() bool { // the steps after the last scrape see it too
 		samples := between(t, cfg, time.Now(), time.Now())[topics.HostName(name)]
-		if len(samples) > 0 {
-			s = samples[0]
+		// An idle machine can pass a whole second without a tick of work.
+		busy := slices.IndexFunc(samples, func(s topics.Sample) bool { return s.CPU.Usage.Value > 0 })
+		if busy >= 0 {
+			s = samples[busy]
 		}
-		return len(samples) > 0
+		return busy >= 0
 	}, time.Minute, time.Second)
 
 	record, err := s.Encode()
@@ -225,7 +224,6 @@ func TestRealNodeExporterDescribesThisMachine(t *testing.T) {
 	_, err = topics.DecodeSample(record)
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, s.Hardware.Cores, float64(runtime.NumCPU()))
-	assert.Positive(t, s.CPU.Usage.Value)
 	assert.Positive(t, s.Memory.Used.Value)
 	assert.True(t, s.Memory.MajorFaults.Known && s.Memory.SwapRate.Known && s.CPU.Steal.Known)
 	for _, disk := range s.IO.Disks {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -109,13 +110,15 @@ func TestTheRelaySetsGarbageAsideAndResumesInTheMiddleOfALog(t *testing.T) {
 	write(cluster.Relay(), "not a batch")
 	reg := prometheus.NewRegistry()
 	stop := start(reg)
+	// A stop in the middle of a write would repeat it.
+	sofar := len(parsed(strings.Join(strings.SplitAfter(syslog, "\n")[:1000], "")))
 	require.Eventually(t, func() bool {
-		return len(letters()) == 2 && len(samples()) == 1 && total(t, reg, "laggard_relay_events_sent_total") > 0 &&
+		return len(letters()) == 2 && len(samples()) == 1 && total(t, reg, "laggard_relay_dead_letters_total") == 2 &&
+			len(withoutHeartbeats(events())) == sofar && total(t, reg, "laggard_relay_events_sent_total") >= float64(sofar) &&
 			total(t, reg, "laggard_relay_samples_sent_total") == 1
 	}, patience, glance)
 	stop()
 	assert.Contains(t, letters()[0]+letters()[1], `"value":"not JSON"`)
-	assert.EqualValues(t, 2, total(t, reg, "laggard_relay_dead_letters_total"))
 
 	write(cluster.Lines(), values[900:]...)
 	start(nil)

@@ -4,7 +4,6 @@ package alert
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -18,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"laggard/internal/porttest"
 	"laggard/topics"
 )
 
@@ -55,16 +55,14 @@ func realAlertmanager(t *testing.T, pager string) (address string) {
 	}
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "route.yml"), route, 0o600))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
+	listen := porttest.Reserve(t)
 
 	server := exec.CommandContext(t.Context(), program, "--config.file="+filepath.Join(dir, "route.yml"), "--storage.path="+dir,
-		"--web.listen-address="+listener.Addr().String(), "--cluster.listen-address=", "--log.level=warn")
+		"--web.listen-address="+listen, "--cluster.listen-address=", "--log.level=warn")
 	server.Stderr = t.Output()
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
-	address = "http://" + listener.Addr().String()
+	address = "http://" + listen
 	require.Eventually(t, func() bool {
 		response, err := http.Get(address + "/-/ready")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK

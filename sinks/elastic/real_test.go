@@ -118,7 +118,7 @@ func TestRealServersLoseOnlyExpiredDays(t *testing.T) {
 	onBothServers(t, func(r realRig) {
 		now := time.Now()
 		old := verdicts.index(r.cluster, now.Add(-90*day))
-		kept := []string{verdicts.index(r.cluster, now), old + "-restored", verdicts.index(r.cluster+"_2", now.Add(-90*day))}
+		kept := []string{verdicts.index(r.cluster, now.Add(time.Hour)), old + "-restored", verdicts.index(r.cluster+"_2", now.Add(-90*day))}
 		for _, index := range append(kept, old) {
 			require.NoError(r, r.server.do(r.Context(), esapi.IndicesCreateRequest{Index: index}, &struct{}{}))
 		}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -26,6 +25,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"laggard/internal/bus"
+	"laggard/internal/porttest"
 	"laggard/sinks/alert"
 	"laggard/topics"
 )
@@ -246,12 +246,10 @@ func realAlertmanager(t *testing.T) (address string) {
 	t.Helper()
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "route.yml"), []byte("{route: {receiver: nobody}, receivers: [{name: nobody}]}"), 0o600))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
+	listen := porttest.Reserve(t)
 	server := exec.CommandContext(t.Context(), program(t, "prometheus-alertmanager", "prometheus-alertmanager"), "--config.file="+filepath.Join(dir, "route.yml"),
-		"--storage.path="+dir, "--web.listen-address="+listener.Addr().String(), "--cluster.listen-address=")
+		"--storage.path="+dir, "--web.listen-address="+listen, "--cluster.listen-address=")
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
-	return "http://" + listener.Addr().String()
+	return "http://" + listen
 }

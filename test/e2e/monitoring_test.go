@@ -5,21 +5,19 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"laggard/internal/porttest"
 )
 
 func (s *site) freeAddress() string {
 	s.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(s, err)
-	require.NoError(s, listener.Close())
-	return listener.Addr().String()
+	return porttest.Reserve(s.T)
 }
 
 // monitor runs Debian's prometheus or prometheus-alertmanager until the test ends, and returns its URL.

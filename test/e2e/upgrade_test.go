@@ -151,6 +151,8 @@ func TestRealAnIncidentThatTheReleaseOpenedIsResolvedAfterAnUpgrade(t *testing.T
 	s.eventually("the last window is judged, and the incident ends", func(c *assert.CollectT) {
 		assert.Equal(c, last, s.output.judged())
 		assert.True(c, slices.ContainsFunc(incidents(), ends))
+		assert.True(c, slices.ContainsFunc(published(&s.output, topics.DecodeVerdict), func(v topics.Verdict) bool { return v.Host == witness.Host }),
+			"the batches in flight were read")
 	})
 
 	all := incidents()
@@ -160,8 +162,6 @@ func TestRealAnIncidentThatTheReleaseOpenedIsResolvedAfterAnUpgrade(t *testing.T
 		assert.Equal(t, n+1, i.Revision)
 	}
 	assert.Equal(t, topics.Resolved, all[len(all)-1].Change)
-	assert.True(t, slices.ContainsFunc(published(&s.output, topics.DecodeVerdict), func(v topics.Verdict) bool { return v.Host == witness.Host }),
-		"the batches in flight were read")
 	assert.Empty(t, s.output.letters())
 	t.Logf("%s: %d revisions; in flight were %d events and %d samples", opened.ID, len(all), len(toDetection.Events), len(toDiagnosis.Samples))
 }

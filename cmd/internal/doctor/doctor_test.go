@@ -23,6 +23,7 @@ import (
 	"laggard/internal/broker"
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/internal/porttest"
 	"laggard/internal/secret"
 	"laggard/topics"
 )
@@ -147,11 +148,9 @@ func TestAWrongClockIsAFaultOnlyOnTheServer(t *testing.T) {
 
 func TestEachHostIsCheckedOnlyForWhatRunsThere(t *testing.T) {
 	t.Parallel()
-	closed := deaf(t)
-	require.NoError(t, closed.Close())
 	search := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	defer search.Close()
-	v := visit(t, closed.Addr().String())
+	v := visit(t, porttest.Reserve(t))
 	gone := filepath.Join(t.TempDir(), "gone")
 	v.Config.Elasticsearch.Addresses, v.Config.Webhook.URL, v.Config.HTTP.Listen = []string{search.URL}, secret.Text("file:"+gone), ":9480"
 	v.Config.Alertmanager.Addresses, v.Config.Inventory.RacksFile = []string{search.URL}, gone

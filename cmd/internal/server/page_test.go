@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"testing"
 	"time"
@@ -14,18 +13,13 @@ import (
 
 	"laggard/cmd/internal/config"
 	"laggard/internal/bus"
+	"laggard/internal/porttest"
 )
 
 func TestThePageSaysSoWhenKafkaIsDownAtTheStart(t *testing.T) {
 	t.Parallel()
-	unused := func() string {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		defer listener.Close()
-		return listener.Addr().String()
-	}
 	cfg, log := config.Default(), slog.New(slog.DiscardHandler)
-	cfg.Kafka.Brokers, cfg.HTTP.Listen = []string{unused()}, unused()
+	cfg.Kafka.Brokers, cfg.HTTP.Listen = []string{porttest.Reserve(t)}, porttest.Reserve(t)
 	b := bus.New(cfg.Kafka, log)
 	defer b.Close()
 	ctx, stop := context.WithCancel(t.Context())

@@ -130,7 +130,7 @@ func watch[Record any](t *testing.T, b *bus.Bus, topic string, decode func([]byt
 }
 
 func TestAnEventLogsSilenceBlamesNobodyAndItsLateBurstIsJudged(t *testing.T) {
-	dir, began := t.TempDir(), time.Now().Add(-30*time.Minute)
+	dir, began := t.TempDir(), time.Now().Add(-30*time.Minute).Truncate(topics.Window)
 	minute := func(n int) time.Time { return began.Add(time.Duration(n) * time.Minute) }
 	cluster, b := serve(t, dir)
 	verdicts, incidents := watch(t, b, cluster.Verdicts(), topics.DecodeVerdict), watch(t, b, cluster.Incidents(), topics.DecodeIncident)
