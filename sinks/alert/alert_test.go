@@ -179,8 +179,8 @@ func TestAlertmanagerIsToldOnlyOfWhatFiresOrWasFiring(t *testing.T) {
 
 func TestAWebhookAlertWhoseEndExpiredUnreadIsWithdrawn(t *testing.T) {
 	t.Parallel()
-	w := webhook{book: bookAt(noon), told: map[subject]message{}}
-	w.note(message{Status: firing, notice: alert{incident: life("w1", minute(-9999))[0]}.notice(cluster)})
+	w := webhook{book: bookAt(noon), told: map[subject]journalEntry{}}
+	w.note(journalEntry{message: message{Status: firing, notice: alert{incident: life("w1", minute(-9999))[0]}.notice(cluster)}})
 	w.book.take(fetchOf(t, minute(90)), quiet)
 	assert.Empty(t, w.due(minute(90)), "the hourly repeat may yet come")
 	assert.Empty(t, w.due(minute(200)), "cut off from Kafka")

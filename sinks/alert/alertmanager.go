@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics
 	}
 	defer c.http.CloseIdleConnections()
 	k := newBook(cluster, cfg.Timing)
+	k.unreadable = unreadableMeter(reg, "alertmanager")
 	var receivers sync.WaitGroup
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(cfg.Addresses))) {
 		m := &alertmanager{
@@ -110,15 +112,37 @@ func (m *alertmanager) round(ctx context.Context, now time.Time) error {
 		return err
 	}
 	alerts, firing := m.reconcile(entries, held, now)
-	if len(alerts) > 0 {
-		if err := m.client.post(ctx, m.url, alerts); err != nil {
-			return err
-		}
+	if err := m.send(ctx, alerts); err != nil {
+		return err
 	}
 	m.told, m.toldAt = entries, now
-	m.sent.Add(float64(len(alerts)))
 	m.firing.Set(float64(firing))
 	return nil
+}
+
+// send halves a request that is refused for what it holds, so that one alert, or their
+// number, keeps no other from paging. A subject's alerts stay together.
+func (m *alertmanager) send(ctx context.Context, alerts []posted) error {
+	if len(alerts) == 0 {
+		return nil
+	}
+	err := m.client.post(ctx, m.url, alerts)
+	if err == nil {
+		m.sent.Add(float64(len(alerts)))
+		return nil
+	}
+	if refusal, ok := errors.AsType[refusedError](err); !ok || !refusal.ofContent() {
+		return err
+	}
+	first, middle := alerts[0].Labels.subject(), alerts[len(alerts)/2].Labels.subject()
+	half := slices.IndexFunc(alerts, func(p posted) bool { return p.Labels.subject() == middle })
+	if half == 0 {
+		half = slices.IndexFunc(alerts, func(p posted) bool { return p.Labels.subject() != first })
+	}
+	if half < 0 {
+		return fmt.Errorf("the alert on %s: %w", first.host, err)
+	}
+	return cmp.Or(m.send(ctx, alerts[:half]), m.send(ctx, alerts[half:]))
 }
 
 func (m *alertmanager) reconcile(entries map[subject]entry, held []active, now time.Time) (alerts []posted, firing int) {

@@ -6,12 +6,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"laggard/internal/bus"
 	"laggard/topics"
 )
 
 // blindAfter is how long a partition may go unread before its alerts are in doubt.
 const blindAfter = 30 * time.Second
+
+// remindEvery spaces the log lines about one trouble. The metrics count every case.
+const remindEvery = 5 * time.Minute
 
 // keepEnded is how long an alert is kept after its end, for a receiver that is away.
 const keepEnded = 7 * 24 * time.Hour
@@ -22,13 +27,19 @@ type book struct {
 	timing  Timing
 	opened  time.Time
 
+	unreadable prometheus.Counter
+
 	mu      sync.Mutex
 	alerts  map[subject]alert
 	through map[int]time.Time // by partition
+	warned  time.Time         // of an unreadable record
 }
 
 func newBook(cluster topics.Cluster, timing Timing) *book {
-	return &book{cluster: cluster, timing: timing, opened: time.Now(), alerts: map[subject]alert{}, through: map[int]time.Time{}}
+	return &book{
+		cluster: cluster, timing: timing, opened: time.Now(), unreadable: unreadableMeter(nil, ""),
+		alerts: map[subject]alert{}, through: map[int]time.Time{},
+	}
 }
 
 // read follows the topic from its oldest record until ctx ends.
@@ -42,8 +53,16 @@ func (k *book) take(f bus.Fetch, log *slog.Logger) {
 	for _, m := range f.Messages {
 		i, err := topics.DecodeIncident(m.Value)
 		if err != nil {
-			log.Error("cannot read an incident, so it pages nobody: if a later release wrote it, upgrade this server", "partition", f.Partition, "offset", m.Offset, "error", err)
-			continue
+			k.unreadable.Inc()
+			var usable bool
+			if i, usable = salvage(m.Value, m.Time); time.Since(k.warned) >= remindEvery {
+				k.warned = time.Now()
+				log.Error("cannot read an incident: if a later release wrote it, upgrade this server, which then reads it again",
+					"partition", f.Partition, "offset", m.Offset, "enough_to_alert", usable, "error", err)
+			}
+			if !usable {
+				continue
+			}
 		}
 		a := k.alerts[subject{i.Host, i.Kind}].follow(i, m.Time, k.timing)
 		a.partition = f.Partition

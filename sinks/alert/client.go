@@ -2,6 +2,7 @@ package alert
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,8 @@ import (
 	"laggard/internal/trust"
 )
 
-const requestTimeout = 10 * time.Second
+// defaultTimeout is long, since a receiver that is cut off may page all the same, and again at the next try.
+const defaultTimeout = 30 * time.Second
 
 // client speaks JSON to a receiver. Its errors hold neither the URL nor the
 // answer's body, which may repeat the URL.
@@ -26,7 +28,7 @@ type client struct {
 func newClient(cfg Common) (*client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	c := &client{username: cfg.Username, http: &http.Client{
-		Transport: transport, Timeout: requestTimeout,
+		Transport: transport, Timeout: cmp.Or(cfg.Timeout, defaultTimeout),
 		// A redirect turns a POST into a GET, which succeeds and delivers nothing.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -55,6 +57,11 @@ func (e refusedError) Error() string {
 		advice = ": check its address"
 	}
 	return fmt.Sprintf("the receiver answered %d %s%s", int(e), http.StatusText(int(e)), advice)
+}
+
+// ofContent holds if the receiver, or a proxy before it, may take other alerts.
+func (e refusedError) ofContent() bool {
+	return e == http.StatusBadRequest || e == http.StatusForbidden || e == http.StatusRequestEntityTooLarge || e == http.StatusUnprocessableEntity
 }
 
 func (c *client) get(ctx context.Context, address string, answer any) error {
@@ -93,8 +100,11 @@ func (c *client) do(ctx context.Context, method, address string, body []byte) (*
 	} else if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
+	began := time.Now()
 	response, err := c.http.Do(request)
-	if err != nil {
+	if err != nil && time.Since(began) >= c.http.Timeout {
+		return nil, fmt.Errorf("no answer in %s: if the receiver is only slow, raise timeout: %w", c.http.Timeout, withoutURL(err))
+	} else if err != nil {
 		return nil, withoutURL(err)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -34,12 +34,14 @@ type Common struct {
 	Token secret.Text `yaml:"token"`
 	// CAFile holds the PEM certificates to trust instead of the system's.
 	CAFile string `yaml:"ca_file"`
+	// Timeout is how long the receiver may take to answer.
+	Timeout time.Duration `yaml:"timeout"`
 	// PageURL is where people reach Laggard's page. Alerts link to it.
 	PageURL string `yaml:"page_url"`
 }
 
 func defaultCommon() Common {
-	return Common{Timing: Timing{Hold: 5 * time.Minute, BacklogWait: 5 * time.Minute}}
+	return Common{Timing: Timing{Hold: 5 * time.Minute, BacklogWait: 5 * time.Minute}, Timeout: defaultTimeout}
 }
 
 func (c Common) validate() error {
@@ -52,6 +54,8 @@ func (c Common) validate() error {
 		return fmt.Errorf("min_duration is %s: use 0s to 12h", c.MinDuration)
 	case c.MinCost < 0:
 		return fmt.Errorf("min_cost is %s: use a task time such as 30m, or 0s for any", c.MinCost)
+	case c.Timeout != 0 && (c.Timeout < time.Second || c.Timeout > 5*time.Minute):
+		return fmt.Errorf("timeout is %s: use 1s to 5m", c.Timeout)
 	case c.Token != "" && c.Username != "":
 		return errors.New("token and username are both set: keep one")
 	// The reverse is allowed, since only the server may be given the password.

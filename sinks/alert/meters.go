@@ -22,6 +22,13 @@ func newMeters(reg prometheus.Registerer, receiver string) meters {
 	}
 }
 
+func unreadableMeter(reg prometheus.Registerer, sink string) prometheus.Counter {
+	return promauto.With(reg).NewCounter(prometheus.CounterOpts{
+		Name: "laggard_alert_unreadable_incidents_total", Help: "Records of the incidents topic that could be read only in part, or not at all.",
+		ConstLabels: prometheus.Labels{"sink": sink},
+	})
+}
+
 // count passes on the result of a round.
 func (m meters) count(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() == nil {

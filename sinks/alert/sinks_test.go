@@ -1,12 +1,10 @@
 package alert
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -89,8 +87,7 @@ func TestARefusedMessageIsTriedAgainAndHoldsUpNoOther(t *testing.T) {
 	b, in, cfg, reg := kafka(t), &inbox[message]{}, DefaultWebhookConfig(), prometheus.NewRegistry()
 	var mended atomic.Bool
 	cfg.URL = secret.Text(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("w1")) && !mended.Load() {
+		if bodyHas(r, "w1") && !mended.Load() {
 			http.Error(w, "no", http.StatusBadRequest)
 			return
 		}

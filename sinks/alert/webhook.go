@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -25,7 +24,7 @@ const (
 	orphanAfter = 3 * time.Hour
 )
 
-// message is the body of a webhook request, and a record of the journal.
+// message is the body of a webhook request.
 type message struct {
 	Version int `json:"version"`
 	// Key is the same in all of an alert's messages.
@@ -33,6 +32,13 @@ type message struct {
 	Status string `json:"status"` // firing, resolved or withdrawn
 	notice
 	Link string `json:"link,omitempty"`
+}
+
+// A journalEntry is a message that was posted.
+type journalEntry struct {
+	message
+	// Unanswered is set if the receiver may not have it. It is posted again, and its end is posted too.
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // RunWebhook posts each alert when it fires, turns critical and ends, until ctx ends.
@@ -55,8 +61,9 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 	defer c.http.CloseIdleConnections()
 	w := &webhook{
 		meters: newMeters(reg, "webhook"), client: c, url: address, page: cfg.PageURL,
-		bus: b, book: newBook(cluster, cfg.Timing), journal: cluster.Name("webhook"),
+		bus: b, book: newBook(cluster, cfg.Timing), journal: cluster.Name("webhook"), setbacks: setbacks{}, log: log,
 	}
+	w.book.unreadable = unreadableMeter(reg, "webhook")
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -74,8 +81,9 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 			if err := w.recall(ctx); err != nil {
 				return err
 			}
+			w.firing.Set(float64(len(w.told)))
 		}
-		return w.count(ctx, w.round(ctx, time.Now()))
+		return w.count(ctx, w.round(ctx))
 	})
 }
 
@@ -85,10 +93,14 @@ type webhook struct {
 	url, page string
 	bus       *bus.Bus
 	book      *book
+	log       *slog.Logger
+
+	setbacks setbacks
+	warned   time.Time // of failed posts; zero once they get through again
 
 	journal string
-	told    map[subject]message // the alerts that are firing
-	unsaved []bus.Message       // posted, and not yet in the journal
+	told    map[subject]journalEntry // the alerts that are firing
+	unsaved []bus.Message            // posted, and not yet in the journal
 }
 
 // recall reads the journal to its end. Without one of its records, an alert
@@ -97,10 +109,10 @@ func (w *webhook) recall(ctx context.Context) (err error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	began := time.Now()
-	w.told = map[subject]message{}
+	w.told = map[subject]journalEntry{}
 	w.bus.Tail(ctx, w.journal, bus.Everything, func(f bus.Fetch) {
 		for _, record := range f.Messages {
-			m, unreadable := decodeMessage(record.Value)
+			m, unreadable := decodeEntry(record.Value)
 			if unreadable != nil {
 				err = bus.UnreadableState(fmt.Sprintf("offset %d of %s", record.Offset, w.journal), unreadable)
 				done()
@@ -115,14 +127,14 @@ func (w *webhook) recall(ctx context.Context) (err error) {
 	return err
 }
 
-func decodeMessage(record []byte) (m message, err error) {
+func decodeEntry(record []byte) (m journalEntry, err error) {
 	if err = json.Unmarshal(record, &m); err == nil && (m.Version < 1 || m.Version > topics.Version) {
 		err = fmt.Errorf("its version is %d, and this build reads %d", m.Version, topics.Version)
 	}
 	return m, err
 }
 
-func (w *webhook) note(m message) {
+func (w *webhook) note(m journalEntry) {
 	if m.Status == firing {
 		w.told[m.Labels.subject()] = m
 	} else {
@@ -130,34 +142,19 @@ func (w *webhook) note(m message) {
 	}
 }
 
-func (w *webhook) round(ctx context.Context, now time.Time) error {
-	var refusal error
-	for _, m := range w.due(now) {
-		if ctx.Err() != nil {
-			return nil
-		}
-		// A stop must not come between the post and its record, or the next leader posts again.
-		err := w.deliver(context.WithoutCancel(ctx), m)
-		if errors.As(err, new(refusedError)) {
-			refusal = err // one message that it will not take must not hold up the rest
-		} else if err != nil {
-			return err
-		}
-	}
-	w.firing.Set(float64(len(w.told)))
-	return cmp.Or(w.save(ctx), refusal)
-}
-
 // due returns what the receiver has yet to be told, oldest first.
 func (w *webhook) due(now time.Time) (messages []message) {
 	entries := w.book.entries(now)
 	for s, e := range entries {
-		switch m, told := w.told[s]; {
+		last, told := w.told[s]
+		switch m := last.message; {
 		case !told && e.phase == fire:
 			key := fmt.Sprintf("laggard/%s/%s/%s", w.book.cluster, s.host, s.kind)
 			messages = append(messages, message{topics.Version, key, firing, e.notice, link(w.page, s.host)})
 		case told && e.phase == fire && e.Labels.outranks(m.Labels):
 			m.Labels.Severity, m.Annotations = e.Labels.Severity, e.Annotations
+			messages = append(messages, m)
+		case last.Unanswered && e.phase == fire:
 			messages = append(messages, m)
 		case told && e.phase == end:
 			m.Status, m.Annotations = string(e.Annotations.Outcome), e.Annotations
@@ -169,7 +166,7 @@ func (w *webhook) due(now time.Time) (messages []message) {
 			if _, known := entries[s]; !known {
 				m.Status = string(topics.Withdrawn)
 				m.Annotations.close(topics.Withdrawn)
-				messages = append(messages, m)
+				messages = append(messages, m.message)
 			}
 		}
 	}
@@ -179,18 +176,16 @@ func (w *webhook) due(now time.Time) (messages []message) {
 	return messages
 }
 
-func (w *webhook) deliver(ctx context.Context, m message) error {
-	record, err := json.Marshal(m)
+// enter notes a post, which save then writes to the journal.
+func (w *webhook) enter(e journalEntry) error {
+	record, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	if err := w.client.post(ctx, w.url, m); err != nil {
-		return fmt.Errorf("post to the webhook: %w", err)
-	}
-	w.sent.Inc()
-	w.note(m)
-	w.unsaved = append(w.unsaved, bus.Message{Key: []byte(m.Key), Value: record})
-	return w.save(ctx)
+	w.note(e)
+	w.firing.Set(float64(len(w.told)))
+	w.unsaved = append(w.unsaved, bus.Message{Key: []byte(e.Key), Value: record})
+	return nil
 }
 
 func (w *webhook) save(ctx context.Context) error {
