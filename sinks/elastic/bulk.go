@@ -27,25 +27,6 @@ type target struct {
 	VersionType string `json:"version_type,omitzero"`
 }
 
-type result struct {
-	Status int `json:"status"`
-	Error  struct {
-		Type   string `json:"type"`
-		Reason string `json:"reason"`
-	} `json:"error"`
-}
-
-func (r result) stored() bool { return r.Status == http.StatusOK || r.Status == http.StatusCreated }
-
-// repeated holds if the document is there already, or a newer one.
-func (r result) repeated() bool { return r.Status == http.StatusConflict }
-
-// hopeless holds if the document itself is at fault. A full or closed index
-// also answers 400, but an operator can mend that while the records wait.
-func (r result) hopeless() bool {
-	return r.Status == http.StatusBadRequest && r.Error.Type != "validation_exception" && r.Error.Type != "index_closed_exception"
-}
-
 // rejection is a record that can never be stored.
 type rejection struct {
 	from   bus.Received
@@ -66,6 +47,12 @@ func (b *bulk) write(ctx context.Context, s *server) error {
 	if err != nil {
 		return err
 	}
+	works := map[string]bool{}
+	for i, r := range results {
+		if r.stored() {
+			works[b.pending[i].index] = true
+		}
+	}
 	var again []document
 	for i, r := range results {
 		if r.stored() {
@@ -78,7 +65,7 @@ func (b *bulk) write(ctx context.Context, s *server) error {
 		}
 		doc := b.pending[i]
 		failure := fmt.Errorf("index %s: status %d: %s: %s", doc.index, r.Status, r.Error.Type, r.Error.Reason)
-		if r.hopeless() {
+		if r.hopeless(works[doc.index]) {
 			b.rejected = append(b.rejected, rejection{doc.from, failure.Error()})
 		} else {
 			again, err = append(again, doc), failure
@@ -118,7 +105,7 @@ func (s *server) bulk(ctx context.Context, docs []document) ([]result, error) {
 func (s *server) bulkInHalves(ctx context.Context, docs []document) ([]result, error) {
 	if len(docs) == 1 {
 		r := result{Status: http.StatusBadRequest}
-		r.Error.Type, r.Error.Reason = "too_large", "the document alone is over the limit on a request's size"
+		r.Error.Type, r.Error.Reason = tooLarge, "the document alone is over the limit on a request's size"
 		return []result{r}, nil
 	}
 	first, err := s.bulk(ctx, docs[:len(docs)/2])

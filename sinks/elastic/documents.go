@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"time"
@@ -11,9 +12,11 @@ import (
 
 const maxIDBytes = 512
 
-// document is a record and its place. The place follows from the record alone,
+// document is a record and its place. A record always gets the same place,
 // so that writing it again changes nothing.
 type document struct {
+	kind      series
+	at        time.Time // decides its index, unless it is an incident
 	index, id string
 	// version lets a higher one replace the document. At zero, the first to arrive stays.
 	version int
@@ -31,7 +34,7 @@ type filing struct {
 
 // attempt stores an attempt's start, and replaces that with its outcome.
 func (f filing) attempt(m bus.Received) (document, error) {
-	if _, action, _ := topics.Peek(m.Value); action == topics.Progress || action == topics.Heartbeat {
+	if _, action, _ := topics.Peek(m.Value); action != "" && action != topics.Started && !action.Ends() {
 		return document{}, nil // most events are these, so they are not even decoded
 	}
 	e, err := topics.DecodeTaskEvent(m.Value)
@@ -55,7 +58,7 @@ func (f filing) attempt(m bus.Received) (document, error) {
 		return document{}, err
 	}
 	e.Cluster = f.cluster
-	return document{index: attempts.index(f.cluster, e.Start), id: e.AttemptID(), version: version, record: e}, nil
+	return document{kind: attempts, at: e.Start, id: e.AttemptID(), version: version, record: e}, nil
 }
 
 // sample gives all of a host's samples in one interval the same id, so the first stands for them.
@@ -66,17 +69,27 @@ func (f filing) sample(m bus.Received) (document, error) {
 	}
 	s.Cluster = f.cluster
 	slot := topics.Sample{Host: s.Host, Time: s.Time.Truncate(f.sampleInterval)}
-	return document{index: samples.index(f.cluster, slot.Time), id: slot.ID(), record: s}, nil
+	return document{kind: samples, at: slot.Time, id: slot.ID(), record: s}, nil
 }
+
+// routine cannot stand inside a string, whose quotes are escaped.
+var routine = []byte(`,"changed":false,"suspect":false,`)
 
 // verdict stores all of a suspect's verdicts. Of any other node's it stores the changes, and one a minute.
 func (f filing) verdict(m bus.Received) (document, error) {
+	if at, _, ok := topics.Peek(m.Value); ok && at.Second() != 0 && bytes.Contains(m.Value, routine) {
+		return document{}, nil // eleven in twelve are these, so they are not even decoded
+	}
 	v, err := topics.DecodeVerdict(m.Value)
 	if err != nil || (!v.Suspect && !v.Changed && v.Time.Second() != 0) {
 		return document{}, err
 	}
+	// A window may end a little after its verdict arrives, but an index for a day to come would not expire.
+	if v.Time.Sub(f.now) > day {
+		return document{}, fmt.Errorf("verdict: @timestamp is %s, over a day ahead of this server's clock", v.Time.Format(time.RFC3339))
+	}
 	v.Cluster = f.cluster
-	return document{index: verdicts.index(f.cluster, v.Time), id: v.ID(), record: v}, nil
+	return document{kind: verdicts, at: v.Time, id: v.ID(), record: v}, nil
 }
 
 func (f filing) incident(m bus.Received) (document, error) {
@@ -88,5 +101,5 @@ func (f filing) incident(m bus.Received) (document, error) {
 		return document{}, fmt.Errorf("incident: event.id has %d bytes: the limit is %d", len(i.ID), maxIDBytes)
 	}
 	i.Cluster = f.cluster
-	return document{index: incidents.name(f.cluster), id: i.ID, version: i.Revision, record: i}, nil
+	return document{kind: incidents, id: i.ID, version: i.Revision, record: i}, nil
 }

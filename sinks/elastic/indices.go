@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -115,27 +114,43 @@ func (s *server) extendMappings(ctx context.Context, cluster topics.Cluster, now
 	return nil
 }
 
-// expire deletes the daily indices that were over by the cutoff, and returns
+// list returns when each index whose name begins with prefix was made.
+func (s *server) list(ctx context.Context, prefix string) (map[string]time.Time, error) {
+	var indices map[string]struct {
+		Settings struct {
+			Created int64 `json:"index.creation_date,string"`
+		} `json:"settings"`
+	}
+	request := esapi.IndicesGetSettingsRequest{Index: []string{prefix + "*"}, Name: []string{"index.creation_date"}, FlatSettings: new(true)}
+	if err := s.do(ctx, request, &indices); err != nil {
+		return nil, fmt.Errorf("list %s*: %w", prefix, err)
+	}
+	created := make(map[string]time.Time, len(indices))
+	for name, index := range indices {
+		created[name] = time.UnixMilli(index.Settings.Created)
+	}
+	return created, nil
+}
+
+// expire deletes the indices that were over by the cutoff, and returns
 // their names. The two servers have no lifecycle feature in common.
 func (s *server) expire(ctx context.Context, cluster topics.Cluster, cutoff time.Time) (deleted []string, _ error) {
 	for _, kind := range []series{attempts, samples, verdicts} {
 		prefix := kind.name(cluster) + "-"
-		var indices map[string]struct {
-			Settings struct {
-				Created int64 `json:"index.creation_date,string"`
-			} `json:"settings"`
+		indices, err := s.list(ctx, prefix)
+		if err != nil {
+			return deleted, err
 		}
-		list := esapi.IndicesGetSettingsRequest{Index: []string{prefix + "*"}, Name: []string{"index.creation_date"}, FlatSettings: new(true)}
-		if err := s.do(ctx, list, &indices); err != nil {
-			return deleted, fmt.Errorf("list %s*: %w", prefix, err)
-		}
-		for name, index := range indices {
-			date, notOurs := time.Parse(dayLayout, strings.TrimPrefix(name, prefix))
+		for name, created := range indices {
+			end, ours, err := s.lastDayEnd(ctx, prefix, name)
+			if err != nil {
+				return deleted, fmt.Errorf("mapping of %s: %w", name, err)
+			}
 			// An old log that was replayed today is kept as long as today's records.
-			if notOurs != nil || date.Add(day).After(cutoff) || time.UnixMilli(index.Settings.Created).After(cutoff) {
+			if !ours || end.After(cutoff) || created.After(cutoff) {
 				continue
 			}
-			err := s.do(ctx, esapi.IndicesDeleteRequest{Index: []string{name}}, &struct{}{})
+			err = s.do(ctx, esapi.IndicesDeleteRequest{Index: []string{name}}, &struct{}{})
 			if err != nil && !hasStatus(err, http.StatusNotFound) { // another instance may be first
 				return deleted, fmt.Errorf("delete %s: %w", name, err)
 			}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 )
 
 // mock keeps documents as a search server does, and fails when told to.
@@ -43,6 +44,16 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if name, ok := strings.CutPrefix(r.URL.Path, "/_index_template/"); ok {
 		m.templates[name] = true
+	}
+	if prefix, ok := strings.CutSuffix(r.URL.Path[1:], "*/_settings/index.creation_date"); ok {
+		indices := map[string]json.RawMessage{}
+		for place := range m.docs {
+			if strings.HasPrefix(place.Index, prefix) {
+				indices[place.Index] = json.RawMessage(fmt.Sprintf(`{"settings":{"index.creation_date":"%d"}}`, time.Now().UnixMilli()))
+			}
+		}
+		_ = json.NewEncoder(w).Encode(indices)
+		return
 	}
 	var items []string
 	for lines := bufio.NewScanner(r.Body); r.URL.Path == "/_bulk" && lines.Scan(); {

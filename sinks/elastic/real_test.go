@@ -99,7 +99,7 @@ func TestRealServersKeepNewFieldsInAnIndexThatLacksThem(t *testing.T) {
 		require.NoError(r, r.server.do(r.Context(), create, &struct{}{}))
 		r.start()
 		r.publish(r.cluster.Verdicts(), v)
-		r.awaits([]stored{r.in("laggard-verdicts-%s-2026.03.15", v)}, r.stored)
+		r.awaits([]stored{r.in("laggard-verdicts-%s-"+afterMidnight, v)}, r.stored)
 	})
 }
 
@@ -109,7 +109,7 @@ func TestRealServersRejectionsAreSetAside(t *testing.T) {
 		overflowing := r.verdict("w1", 0)
 		overflowing.Peers = 1 << 40
 		r.publish(r.cluster.Verdicts(), overflowing, r.verdict("w1", 60))
-		r.awaits([]stored{r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", 60))}, r.stored)
+		r.awaits([]stored{r.in("laggard-verdicts-%s-"+afterMidnight, r.verdict("w1", 60))}, r.stored)
 		assert.Contains(r, r.deadLetters(1)[0], "laggard.verdict.peers")
 	})
 }

@@ -25,7 +25,9 @@ const (
 
 var (
 	quiet    = slog.New(slog.DiscardHandler)
-	midnight = time.Date(2026, 3, 15, 0, 0, 0, 0, time.UTC)
+	midnight = time.Now().UTC().Truncate(day).Add(-2 * day)
+
+	beforeMidnight, afterMidnight = at(-1).Format(dayLayout), at(0).Format(dayLayout)
 )
 
 func at(seconds int) time.Time { return midnight.Add(time.Duration(seconds) * time.Second) }
@@ -140,14 +142,14 @@ func (r *rig) story() []stored {
 	r.publish(r.cluster.Incidents(), incident(1, topics.Opened), incident(3, topics.Withdrawn), incident(2, topics.Updated))
 
 	return []stored{
-		r.in("laggard-attempts-%s-2026.03.14", overMidnight),
-		r.in("laggard-attempts-%s-2026.03.15", unended),
-		r.in("laggard-attempts-%s-2026.03.15", startMissed),
-		r.in("laggard-samples-%s-2026.03.15", sample(7)),
-		r.in("laggard-samples-%s-2026.03.15", sample(10)),
-		r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", 60)),
-		r.in("laggard-verdicts-%s-2026.03.15", changed),
-		r.in("laggard-verdicts-%s-2026.03.15", suspect),
+		r.in("laggard-attempts-%s-"+beforeMidnight, overMidnight),
+		r.in("laggard-attempts-%s-"+afterMidnight, unended),
+		r.in("laggard-attempts-%s-"+afterMidnight, startMissed),
+		r.in("laggard-samples-%s-"+afterMidnight, sample(7)),
+		r.in("laggard-samples-%s-"+afterMidnight, sample(10)),
+		r.in("laggard-verdicts-%s-"+afterMidnight, r.verdict("w1", 60)),
+		r.in("laggard-verdicts-%s-"+afterMidnight, changed),
+		r.in("laggard-verdicts-%s-"+afterMidnight, suspect),
 		r.in("laggard-incidents-%s", incident(3, topics.Withdrawn)),
 	}
 }
@@ -166,5 +168,5 @@ func (r *rig) storesTheStoryOnce(got func() []stored) {
 	r.publish(r.cluster.Tasks(), lastTask)
 	r.publish(r.cluster.Samples(), lastSample)
 	r.start()
-	r.awaits(append(want, r.in("laggard-attempts-%s-2026.03.15", lastTask), r.in("laggard-samples-%s-2026.03.15", lastSample)), got)
+	r.awaits(append(want, r.in("laggard-attempts-%s-"+afterMidnight, lastTask), r.in("laggard-samples-%s-"+afterMidnight, lastSample)), got)
 }

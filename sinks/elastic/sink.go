@@ -61,6 +61,7 @@ type sink struct {
 
 	prepared atomic.Bool
 	thinner  thinner
+	years    years
 }
 
 func (s *sink) prepare(ctx context.Context) error {
@@ -120,7 +121,10 @@ func (s *sink) write(ctx context.Context, b *bulk) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	err := b.write(ctx, s.server)
+	err := s.years.place(ctx, s.server, s.cluster, b.pending, time.Now())
+	if err == nil {
+		err = b.write(ctx, s.server)
+	}
 	// What comes back after an outage may be an empty server, without the templates.
 	if _, unreachable := errors.AsType[*net.OpError](err); unreachable || hasStatus(err, http.StatusBadGateway) {
 		s.prepared.Store(false)

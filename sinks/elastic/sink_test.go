@@ -44,7 +44,7 @@ func TestOnlyTheItemsThatFailedAreSentAgain(t *testing.T) {
 	failures := []struct {
 		status int
 		kind   string
-	}{{429, "es_rejected_execution_exception"}, {503, "unavailable_shards_exception"}, {400, "validation_exception"}}
+	}{{429, "es_rejected_execution_exception"}, {503, "unavailable_shards_exception"}, {400, "illegal_argument_exception"}}
 	m.fail = func(source string) (int, string) {
 		if len(failures) == 0 || !strings.Contains(source, "00:02:00") {
 			return 0, ""
@@ -56,7 +56,7 @@ func TestOnlyTheItemsThatFailedAreSentAgain(t *testing.T) {
 	var want []stored
 	for _, second := range []int{60, 120, 180} {
 		r.publish(r.cluster.Verdicts(), r.verdict("w1", second))
-		want = append(want, r.in("laggard-verdicts-%s-2026.03.15", r.verdict("w1", second)))
+		want = append(want, r.in("laggard-verdicts-%s-"+afterMidnight, r.verdict("w1", second)))
 	}
 	r.publish(r.cluster.Verdicts(), r.verdict("w1", 60))
 	metrics := prometheus.NewRegistry()
@@ -156,7 +156,7 @@ func TestSamplesAreThinnedBeforeTheyAreSent(t *testing.T) {
 			sample := topics.Sample{Time: at(second), Cluster: r.cluster, Host: "w1"}
 			r.publish(r.cluster.Samples(), sample)
 			if second%10 == 0 {
-				want = append(want, r.in("laggard-samples-%s-2026.03.15", sample))
+				want = append(want, r.in("laggard-samples-%s-"+afterMidnight, sample))
 			}
 		}
 		r.awaits(want, m.stored)
