@@ -11,6 +11,13 @@ route:
       # Nodes that follow later, and recoveries, come as one update at most this often.
       group_interval: 15m
       repeat_interval: 24h
+    # With alertmanager.heartbeat set, this fires for as long as Laggard judges.
+    - matchers: [alertname = LaggardHeartbeat]
+      receiver: dead-mans-switch
+      group_by: [cluster]
+      group_wait: 0s
+      group_interval: 30s
+      repeat_interval: 50s
 
 receivers:
   # Put your own pager here.
@@ -18,3 +25,8 @@ receivers:
     webhook_configs:
       - url: http://127.0.0.1:5001/
         send_resolved: true
+  # Put a service here that pages when it has not been called for 3 minutes.
+  - name: dead-mans-switch
+    webhook_configs:
+      - url: http://127.0.0.1:5002/
+        send_resolved: false

@@ -86,7 +86,7 @@ func (f filing) verdict(m bus.Received) (document, error) {
 	}
 	// A window may end a little after its verdict arrives, but an index for a day to come would not expire.
 	if v.Time.Sub(f.now) > day {
-		return document{}, fmt.Errorf("verdict: @timestamp is %s, over a day ahead of this server's clock", v.Time.Format(time.RFC3339))
+		return document{}, fmt.Errorf("verdict: @timestamp is %s, over a day ahead of Kafka's clock", v.Time.Format(time.RFC3339))
 	}
 	v.Cluster = f.cluster
 	return document{kind: verdicts, at: v.Time, id: v.ID(), record: v}, nil

@@ -93,7 +93,7 @@ func (s *sink) handle(ctx context.Context, fetch bus.Fetch) error {
 }
 
 func (s *sink) file(fetch bus.Fetch, fresh slots) (docs []document, rejected []rejection) {
-	f := filing{s.cluster, s.cfg.SampleInterval, time.Now()}
+	f := filing{s.cluster, s.cfg.SampleInterval, s.bus.Now()}
 	// The intake reads the shippers' topics too, and has set aside what is wrong in them.
 	rule, report := f.attempt, false
 	switch fetch.Topic {

@@ -21,6 +21,7 @@ import (
 	"laggard/internal/broker"
 	"laggard/internal/bus"
 	"laggard/internal/naming"
+	"laggard/internal/pulse"
 	"laggard/topics"
 )
 
@@ -165,7 +166,7 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	full, err := topics.DecodeSample(text)
 	require.NoError(b, err)
 	f, mux := newFeed(NewStore(cluster, time.Hour), Inventory{Names: naming.None}, quiet), http.NewServeMux()
-	route(mux, f.store, naming.None, f.freshness)
+	route(mux, f.store, naming.None, func() Freshness { return f.freshness(pulse.State{Judging: true}, time.Now()) })
 	f.store.Verdict(verdict("w0", noon.Add(-2*time.Hour), topics.Healthy, 1))
 	var busy time.Duration
 	now := noon
