@@ -2,36 +2,55 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
+	"laggard/shippers/archive/text"
 	"laggard/test/eval/sim"
 )
 
 // labLog is a real job on five workers, which takes under three minutes.
 const labLog = "test/lab/recordings/logs/09.log.gz"
 
-// analyze times `laggard analyze` and `grep -c` on the same files.
+// An input is something to time `laggard analyze` on.
+type input struct {
+	name  string
+	write func(dir string, size float64) error
+	size  float64 // bytes of logs, or rows of a table
+	mark  string  // what grep counts
+}
+
+func inputs() []input {
+	const started, taskEnd, rows = "ASSIGNED to RUNNING", "SparkListenerTaskEnd", 1e6
+	return []input{
+		{"AM logs: real, copied", copiedLogs, 1e9, started},
+		{"AM logs: simulated, no chatter", denseLogs, 2e8, started},
+		{"Spark event logs: real, copied", wholeEvents.copies, 5e8, taskEnd},
+		{"Spark event logs: without accumulators", trimmedEvents.copies, 2e8, taskEnd},
+		{"Table: steady", tableShape{hosts: 100, slots: 8}.write, rows, "succeeded"},
+		{"Table: 2% never end", tableShape{hosts: 100, slots: 8, neverEnd: 0.02}.write, rows, "succeeded"},
+		{"Table: host names keep changing", tableShape{hosts: 100, slots: 8, hostLife: 40}.write, rows, "succeeded"},
+		{"Table: all at once on five hosts", tableShape{hosts: 5}.write, rows, "succeeded"},
+	}
+}
+
+// analyze times `laggard analyze` and `grep -c` on each input, and on a tenth of it.
 func (b *bench) analyze(ctx context.Context) error {
-	fmt.Println("| Logs | MB | grep, s | analyze, s | Ratio | CPU seconds | Peak MiB |")
-	for _, kind := range []struct {
-		name  string
-		write func(dir string, bytes float64) error
-		size  float64
-	}{{"real, copied", copiedLogs, 1e9}, {"simulated, no chatter", denseLogs, 2e8}} {
+	fmt.Println("| Input | MB | grep, s | analyze, s | Ratio | CPU seconds | Peak MiB |")
+	for _, in := range inputs() {
 		var seconds []float64
-		for _, size := range []float64{kind.size / 10, kind.size} {
-			dir := filepath.Join(b.dir, "logs")
-			if err := kind.write(dir, size*b.scale); err != nil {
+		for _, size := range []float64{in.size / 10, in.size} {
+			dir := filepath.Join(b.dir, "input")
+			if err := in.write(dir, size*b.scale); err != nil {
 				return err
 			}
-			took, err := b.analyzeFolder(ctx, kind.name, filepath.Join(dir, "userlogs"))
+			took, err := b.analyzeFolder(ctx, in, dir)
 			if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
 				return err
 			}
@@ -43,23 +62,36 @@ func (b *bench) analyze(ctx context.Context) error {
 }
 
 // analyzeFolder returns the seconds that a byte took.
-func (b *bench) analyzeFolder(ctx context.Context, name, dir string) (float64, error) {
-	logs, _ := filepath.Glob(filepath.Join(dir, "*", "*", "syslog"))
-	var size float64
-	for _, path := range logs {
-		info, err := os.Stat(path)
-		if err != nil {
-			return 0, err
-		}
-		size += float64(info.Size())
+func (b *bench) analyzeFolder(ctx context.Context, in input, dir string) (float64, error) {
+	if logs := filepath.Join(dir, "userlogs"); exists(logs) { // the simulator writes samples and answers beside them
+		dir = logs
 	}
-	grep, err := quickest(ctx, 3, "grep", "-rc", "ASSIGNED to RUNNING", dir)
+	size, err := bytesUnder(dir)
+	if err != nil {
+		return 0, err
+	}
+	grep, err := quickest(ctx, 3, "grep", "-rc", in.mark, dir)
 	if err != nil {
 		return 0, err
 	}
 	ours, err := quickest(ctx, 2, b.binary, "analyze", "--json", "--zone", "UTC", dir)
-	fmt.Printf("| %s | %.0f | %.2f | %.2f | %.1f | %.2f | %d |\n", name, size/1e6, grep.seconds, ours.seconds, ours.seconds/grep.seconds, ours.cpuSeconds, ours.peakMiB)
+	fmt.Printf("| %s | %.0f | %.2f | %.2f | %.1f | %.2f | %d |\n", in.name, size/1e6, grep.seconds, ours.seconds, ours.seconds/grep.seconds, ours.cpuSeconds, ours.peakMiB)
 	return ours.seconds / size, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func bytesUnder(dir string) (size float64, _ error) {
+	err := filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += float64(info.Size())
+		}
+		return err
+	})
+	return size, err
 }
 
 type timing struct {
@@ -98,35 +130,53 @@ func quickest(ctx context.Context, times int, program string, args ...string) (b
 
 // copiedLogs repeats the lab's log as other jobs, 20 at a time on 100 nodes.
 func copiedLogs(dir string, size float64) error {
-	packed, err := os.ReadFile(labLog)
-	if err != nil {
-		return err
-	}
-	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return err
-	}
-	original, err := io.ReadAll(unpacker)
+	original, err := unpack(labLog)
 	_, id, _ := bytes.Cut(original, []byte("appattempt_"))
 	clusterStamp, _, _ := bytes.Cut(id, []byte("_"))
 	for n := 0; err == nil && float64(n*len(original)) < size; n++ {
-		text := bytes.ReplaceAll(original, clusterStamp, fmt.Append(nil, 1_700_000_000_000+n))
-		text = bytes.ReplaceAll(text, []byte("worker"), fmt.Appendf(nil, "rack%02d", n%20))
-		restamp(text, time.Duration(n/20)*3*time.Minute)
-		var out *os.File
-		if out, err = create(filepath.Join(dir, "userlogs", fmt.Sprint("application_", n), "container_1", "syslog")); err == nil {
-			_, err = out.Write(text)
-			err = errors.Join(err, out.Close())
-		}
+		log := onRack(bytes.ReplaceAll(original, clusterStamp, fmt.Append(nil, 1_700_000_000_000+n)), n)
+		restamp(log, copyDelay(n))
+		err = writeFile(filepath.Join(dir, "userlogs", fmt.Sprint("application_", n), "container_1", "syslog"), log)
 	}
 	return err
 }
 
+// racks is how many copies of a lab job run at a time, each on five nodes of its own.
+const racks = 20
+
+func onRack(log []byte, n int) []byte {
+	return bytes.ReplaceAll(log, []byte("worker"), fmt.Appendf(nil, "rack%02d", n%racks))
+}
+
+func copyDelay(n int) time.Duration { return time.Duration(n/racks) * 3 * time.Minute }
+
+func unpack(path string) ([]byte, error) {
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	unpacker, err := text.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	defer unpacker.Close()
+	return io.ReadAll(unpacker)
+}
+
+func writeFile(path string, log []byte) error {
+	out, err := create(path)
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(log)
+	return errors.Join(err, out.Close())
+}
+
 // restamp moves a log's lines on by whole minutes.
-func restamp(text []byte, by time.Duration) {
+func restamp(log []byte, by time.Duration) {
 	const layout = "2006-01-02 15:04"
 	var from, to string
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(log) {
 		if stamp := line[:min(len(line), len(layout))]; string(stamp) != from {
 			at, err := time.Parse(layout, string(stamp))
 			if err != nil {
