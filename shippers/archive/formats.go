@@ -68,10 +68,9 @@ func readSpark(in *input) error {
 }
 
 func readTable(in *input) error {
-	jobs, err := table.Tasks(in.lines, in.zone, in.skip)
+	err := table.Events(in.lines, in.zone, in.skip, in.emit)
 	if errors.Is(err, table.ErrColumns) {
 		return unrelated{err}
 	}
-	in.emitJobs(jobs...)
 	return err
 }

@@ -12,12 +12,14 @@ import (
 	"sync/atomic"
 
 	"laggard/shippers/archive/history"
+	"laggard/shippers/archive/internal/delta"
 	"laggard/shippers/archive/text"
 	"laggard/shippers/logs"
 )
 
 // maxReaders bounds memory, since each reader may hold a line of the longest kind.
-const maxReaders = 4
+// With so many, reading is a small part of an analysis.
+const maxReaders = 8
 
 // A reading is what came of one log.
 type reading struct {
@@ -37,13 +39,13 @@ func (a *Archive) readAll(all [][]file) error {
 	)
 	for range min(runtime.GOMAXPROCS(0), maxReaders) {
 		readers.Go(func() {
-			buffer := bufio.NewReaderSize(nil, text.HeadSize)
+			buffer, pending := bufio.NewReaderSize(nil, text.HeadSize), new(delta.Writer)
 			for !failed.Load() && a.spool.ctx.Err() == nil {
 				i := int(taken.Add(1)) - 1
 				if i >= len(all) {
 					return
 				}
-				if readings[i] = a.read(all[i], buffer); readings[i].err != nil {
+				if readings[i] = a.read(all[i], buffer, pending); readings[i].err != nil {
 					failed.Store(true)
 				}
 			}
@@ -62,7 +64,7 @@ func (a *Archive) readAll(all [][]file) error {
 	return nil
 }
 
-func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
+func (a *Archive) read(log []file, buffer *bufio.Reader, pending *delta.Writer) (r reading) {
 	var unread int64
 	for _, f := range log {
 		unread += f.size
@@ -70,7 +72,8 @@ func (a *Archive) read(log []file, buffer *bufio.Reader) (r reading) {
 	p := &pieces{ctx: a.spool.ctx, files: log, stdin: a.options.Stdin, count: func(n int) { unread -= int64(n); a.advance(int64(n)) }}
 	defer p.close()
 	buffer.Reset(p)
-	w := &runWriter{spool: &a.spool, pieces: p, span: a.options.Span}
+	defer pending.Take() // a log that failed may leave some
+	w := &runWriter{spool: &a.spool, pieces: p, span: a.options.Span, pending: pending}
 	in := &input{
 		lines: &text.Lines{In: buffer, Limit: logs.MaxLine}, zone: a.options.Zone, file: log[len(log)-1], until: a.options.Span.Until,
 		emit: w.add, skip: func(why string) { r.skipped = append(r.skipped, Skip{p.path, why}) },

@@ -1,8 +1,9 @@
 package archive
 
 import (
-	"slices"
+	"time"
 
+	"laggard/shippers/archive/internal/delta"
 	"laggard/topics"
 )
 
@@ -24,9 +25,13 @@ type runWriter struct {
 	span    Span
 	clipped bool // the span has left an event out
 	run     *run
-	pending []topics.TaskEvent // the chunk being filled
-	runs    []*run             // those that have ended
+	runs    []*run // those that have ended
 	err     error
+
+	// These are of the chunk being filled.
+	pending *delta.Writer
+	count   int
+	first   time.Time
 }
 
 func (w *runWriter) add(e topics.TaskEvent) {
@@ -39,7 +44,6 @@ func (w *runWriter) add(e topics.TaskEvent) {
 	}
 	if w.run == nil {
 		w.run = &run{source: e.Source, job: e.Job}
-		w.pending = slices.Grow(w.pending, chunkSize)
 	}
 	r, ended := w.run, e.Action == topics.SourceEnded
 	if e.Action == topics.Started || e.Action.Ends() && e.Start.IsZero() {
@@ -52,10 +56,13 @@ func (w *runWriter) add(e topics.TaskEvent) {
 		r.outcomes++
 	}
 	r.progress = r.progress || e.Action == topics.Progress
-	if w.pending = append(w.pending, e); ended || len(w.pending) == chunkSize {
+	if w.pending.Add(&e); w.count == 0 {
+		w.first = e.Time
+	}
+	if w.count++; ended || w.count == chunkSize {
 		var c chunk
-		c, w.err = w.spool.store(w.pending)
-		r.chunks, w.pending = append(r.chunks, c), w.pending[:0]
+		c, w.err = w.spool.store(w.pending.Take(), w.count, w.first)
+		r.chunks, w.count = append(r.chunks, c), 0
 	}
 	if ended {
 		if r.path, w.run = w.pieces.path, nil; r.attempts > 0 {

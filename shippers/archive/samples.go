@@ -37,7 +37,7 @@ func Samples(paths []string) iter.Seq2[topics.Sample, error] {
 func SamplesContext(ctx context.Context, paths []string) iter.Seq2[topics.Sample, error] {
 	return func(yield func(topics.Sample, error) bool) {
 		s := &sorter{spool: spool[topics.Sample]{
-			ctx: ctx, timeOf: func(s *topics.Sample) time.Time { return s.Time }, pack: topics.PackSamples, unpack: topics.UnpackSamples, room: inMemory,
+			ctx: ctx, timeOf: func(s *topics.Sample) time.Time { return s.Time }, unpack: unpackSamples, room: inMemory,
 		}}
 		defer s.spool.close()
 		if err := s.readAll(ctx, paths); err != nil {
@@ -46,6 +46,16 @@ func SamplesContext(ctx context.Context, paths []string) iter.Seq2[topics.Sample
 		}
 		s.spool.merge(s.runs, nil)(yield)
 	}
+}
+
+func unpackSamples(data []byte) (records[topics.Sample], error) {
+	rest, err := topics.UnpackSamples(data)
+	return func() (s *topics.Sample) {
+		if len(rest) > 0 {
+			s, rest = &rest[0], rest[1:]
+		}
+		return s
+	}, err
 }
 
 type sorter struct {
@@ -116,7 +126,7 @@ func (s *sorter) flush() error {
 	slices.SortStableFunc(s.batch, func(a, b topics.Sample) int { return a.Time.Compare(b.Time) })
 	var run []chunk
 	for part := range slices.Chunk(s.batch, chunkSize) {
-		c, err := s.spool.store(part)
+		c, err := s.spool.store(topics.PackSamples(part), len(part), part[0].Time)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"container/heap"
 	"context"
 	"fmt"
@@ -23,14 +24,16 @@ const (
 type spool[T any] struct {
 	ctx    context.Context // ends a merge
 	timeOf func(*T) time.Time
-	pack   func([]T) []byte
-	unpack func([]byte) ([]T, error)
+	unpack func([]byte) (records[T], error)
 
 	mu   sync.Mutex // for storing
 	room int        // records that may yet stay in memory
 	file *os.File
 	size int64
 }
+
+// records gives a chunk's records one by one, and then nil.
+type records[T any] func() *T
 
 // A chunk is part of a run: either packed records, or their place in the file.
 type chunk struct {
@@ -39,15 +42,14 @@ type chunk struct {
 	offset, size int64
 }
 
-// store copies records, which must not be empty.
-func (s *spool[T]) store(records []T) (chunk, error) {
-	c := chunk{first: s.timeOf(&records[0])}
-	packed := s.pack(records)
+// store copies so many packed records, which begin at first.
+func (s *spool[T]) store(packed []byte, count int, first time.Time) (chunk, error) {
+	c := chunk{first: first}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.room >= len(records) {
-		s.room -= len(records)
-		c.packed = packed
+	if s.room >= count {
+		s.room -= count
+		c.packed = bytes.Clone(packed)
 		return c, nil
 	}
 	var err error
@@ -67,7 +69,7 @@ func (s *spool[T]) store(records []T) (chunk, error) {
 	return c, nil
 }
 
-func (s *spool[T]) load(c chunk) ([]T, error) {
+func (s *spool[T]) load(c chunk) (records[T], error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -96,30 +98,30 @@ func (s *spool[T]) merge(runs [][]chunk, keep func(run int, record *T) bool) ite
 		var queue cursors[T]
 		for i, chunks := range runs {
 			if len(chunks) > 0 {
-				queue = append(queue, &cursor[T]{run: i, next: chunks[0].first, chunks: chunks})
+				queue = append(queue, &cursor[T]{run: i, next: chunks[0].first.UnixMilli(), chunks: chunks})
 			}
 		}
 		heap.Init(&queue)
 		var record T
 		for len(queue) > 0 {
 			c := queue[0]
-			if len(c.records) == 0 {
+			if c.head == nil {
 				var err error
 				if c.records, err = s.load(c.chunks[0]); err != nil {
 					yield(*new(T), err)
 					return
 				}
-				c.chunks = c.chunks[1:]
+				c.head, c.chunks = c.records(), c.chunks[1:]
 			}
-			record, c.records = c.records[0], c.records[1:]
+			record = *c.head
 			if (keep == nil || keep(c.run, &record)) && !yield(record, nil) {
 				return
 			}
-			switch {
-			case len(c.records) > 0:
-				c.next = s.timeOf(&c.records[0])
+			switch c.head = c.records(); {
+			case c.head != nil:
+				c.next = s.timeOf(c.head).UnixMilli()
 			case len(c.chunks) > 0:
-				c.next = c.chunks[0].first
+				c.next = c.chunks[0].first.UnixMilli()
 			default:
 				c.records = nil
 				heap.Pop(&queue)
@@ -132,8 +134,9 @@ func (s *spool[T]) merge(runs [][]chunk, keep func(run int, record *T) bool) ite
 
 type cursor[T any] struct {
 	run     int
-	next    time.Time
-	records []T
+	next    int64 // in Unix milliseconds, which is all that packing keeps
+	head    *T    // nil until the next chunk is loaded
+	records records[T]
 	chunks  []chunk
 }
 
@@ -142,8 +145,7 @@ type cursors[T any] []*cursor[T]
 func (q cursors[T]) Len() int      { return len(q) }
 func (q cursors[T]) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q cursors[T]) Less(i, j int) bool {
-	order := q[i].next.Compare(q[j].next)
-	return order < 0 || order == 0 && q[i].run < q[j].run
+	return q[i].next < q[j].next || q[i].next == q[j].next && q[i].run < q[j].run
 }
 func (q *cursors[T]) Push(c any) { *q = append(*q, c.(*cursor[T])) } //nolint:forcetypeassert // heap's contract
 func (q *cursors[T]) Pop() any {

@@ -3,7 +3,6 @@
 package history
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -54,63 +53,14 @@ func (j *Job) describe(e *topics.TaskEvent) {
 // AwaitMaps marks the reduces that began before every map had succeeded. maps
 // is the number of map tasks, if the record states it.
 func (j *Job) AwaitMaps(maps int) {
-	done := map[string]time.Time{}
-	for _, a := range j.Attempts {
-		if at := done[a.Task]; !a.Reduce && a.Outcome == topics.Succeeded && a.End.After(at) {
-			done[a.Task] = a.End
-		} else if !a.Reduce {
-			done[a.Task] = at
-		}
-	}
-	var last time.Time
-	complete := len(done) >= maps
-	for _, at := range done {
-		complete = complete && !at.IsZero()
-		if at.After(last) {
-			last = at
-		}
-	}
+	var b Barrier
 	for i := range j.Attempts {
-		if a := &j.Attempts[i]; a.Reduce && !a.Start.IsZero() {
-			a.Waits = !complete || a.Start.Before(last)
-			if a.Waits && complete && (a.Outcome == "" || !a.End.Before(last)) {
-				a.Released = last
-			}
-		}
+		b.Add(&j.Attempts[i])
 	}
-}
-
-// A moment is an event in a tenth of the memory.
-type moment struct {
-	at     time.Time
-	action topics.Action
-	index  int // into Losses for NodeLost, else into Attempts
-}
-
-func (j *Job) moments() []moment {
-	all := make([]moment, 0, 2*len(j.Attempts))
-	for i, a := range j.Attempts {
-		ran := !a.Start.IsZero()
-		if a.Host == "" || !ran && (a.Outcome != topics.Failed || a.End.IsZero()) {
-			continue
-		}
-		if ran {
-			all = append(all, moment{a.Start, topics.Started, i})
-		}
-		if ran && !a.Released.IsZero() {
-			all = append(all, moment{a.Released, topics.Released, i})
-		}
-		if a.Outcome != "" {
-			all = append(all, moment{slices.MaxFunc([]time.Time{a.Start, a.End}, time.Time.Compare), a.Outcome, i})
-		}
+	b.Close(maps)
+	for i := range j.Attempts {
+		b.Mark(&j.Attempts[i])
 	}
-	for i, l := range j.Losses {
-		if l.Host != "" && !l.Time.IsZero() {
-			all = append(all, moment{l.Time, topics.NodeLost, i})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b moment) int { return a.at.Compare(b.at) })
-	return all
 }
 
 // Events yields the job in time order, whatever the order of its attempts, and
@@ -118,29 +68,13 @@ func (j *Job) moments() []moment {
 func (j *Job) Events() iter.Seq[topics.TaskEvent] {
 	return func(yield func(topics.TaskEvent) bool) {
 		slices.SortFunc(j.Attempts, func(a, b Attempt) int {
-			return cmp.Or(a.Start.Compare(b.Start), strings.Compare(a.ID, b.ID))
-		})
-		all := j.moments()
-		if len(all) == 0 {
-			return
-		}
-		for _, m := range append(all, moment{at: all[len(all)-1].at, action: topics.SourceEnded}) {
-			if !yield(j.event(m)) {
-				return
+			if order := a.Start.Compare(b.Start); order != 0 {
+				return order
 			}
-		}
+			return strings.Compare(a.ID, b.ID)
+		})
+		j.Timeline(len(j.Attempts), func(i int) *Attempt { return &j.Attempts[i] })(yield)
 	}
-}
-
-func (j *Job) event(m moment) topics.TaskEvent {
-	e := topics.TaskEvent{Time: m.at.UTC(), Action: m.action, Source: j.Source, Job: j.ID}
-	if m.action == topics.NodeLost {
-		e.Host = j.Losses[m.index].Host
-	} else if m.action != topics.SourceEnded {
-		j.Attempts[m.index].fill(&e)
-	}
-	j.describe(&e)
-	return e
 }
 
 // fill adds what is known of the attempt by the time of e's action.

@@ -11,7 +11,7 @@ import (
 type changes struct {
 	repeated, skipped int // rows
 	// open has the attempts that may be of either pass, and how much later the second is.
-	open map[*history.Job]map[int]time.Duration
+	open map[*job]map[int]time.Duration
 }
 
 // place gives a the shortest duration that its times allow. start and end are their [logs.Reading.Back].
@@ -38,22 +38,22 @@ func (c *changes) place(a *history.Attempt, start, end time.Duration) (open time
 }
 
 // leaveOpen is told of such an attempt before it is added to j.
-func (c *changes) leaveOpen(j *history.Job, back time.Duration) {
+func (c *changes) leaveOpen(j *job, back time.Duration) {
 	if c.open == nil {
-		c.open = map[*history.Job]map[int]time.Duration{}
+		c.open = map[*job]map[int]time.Duration{}
 	}
 	if c.open[j] == nil {
 		c.open[j] = map[int]time.Duration{}
 	}
-	c.open[j][len(j.Attempts)] = back
+	c.open[j][len(j.entries)] = back
 }
 
 // settle moves each open attempt to the pass that is nearer to its job's other attempts.
 func (c *changes) settle(zone *time.Location, warn func(string)) {
 	for j, open := range c.open {
 		var from, to time.Time
-		for i := range j.Attempts {
-			if a := &j.Attempts[i]; open[i] == 0 {
+		for i := range j.entries {
+			if a := j.unpack(i); open[i] == 0 {
 				if from.IsZero() || began(a).Before(from) {
 					from = began(a)
 				}
@@ -66,8 +66,8 @@ func (c *changes) settle(zone *time.Location, warn func(string)) {
 		}
 		distance := func(t time.Time) time.Duration { return max(from.Sub(t), t.Sub(to), 0) }
 		for i, back := range open {
-			if a := &j.Attempts[i]; !from.IsZero() && distance(began(a).Add(back)) < distance(began(a)) {
-				a.Start, a.End = later(a.Start, back), later(a.End, back)
+			if a := j.unpack(i); !from.IsZero() && distance(began(a).Add(back)) < distance(began(a)) {
+				j.entries[i].postpone(back)
 			}
 		}
 	}
@@ -86,11 +86,4 @@ func began(a *history.Attempt) time.Time {
 		return a.End
 	}
 	return a.Start
-}
-
-func later(t time.Time, by time.Duration) time.Time {
-	if t.IsZero() {
-		return t
-	}
-	return t.Add(by)
 }

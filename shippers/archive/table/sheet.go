@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"laggard/shippers/archive/text"
 )
@@ -25,6 +26,8 @@ var (
 	thousands  = regexp.MustCompile(`^\d{1,3}([,. '\x{a0}\x{202f}]\d{3})+$`)
 	scientific = regexp.MustCompile(`^(\d)[.,](\d+)[eE]\+?0?(\d+)$`)
 	notDigit   = regexp.MustCompile(`\D`)
+
+	underscores = strings.NewReplacer(" ", "_", "-", "_")
 )
 
 // ErrColumns is wrapped by the error for a header that lacks a column.
@@ -45,7 +48,7 @@ func findHeader(line []byte, wanted []string) (header, bool) {
 		h := header{separator: separator}
 		h.names, _ = h.reader(bytes.NewReader(line)).Read()
 		for i, name := range h.names {
-			h.names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(clean(strings.TrimPrefix(name, "#"))))
+			h.names[i] = underscores.Replace(strings.ToLower(clean(strings.TrimPrefix(name, "#"))))
 		}
 		if 2*len(h.missing(wanted)) < len(wanted) {
 			return h, true
@@ -55,11 +58,16 @@ func findHeader(line []byte, wanted []string) (header, bool) {
 }
 
 func hasHeader(head []byte, wanted []string) bool {
-	lines := bytes.FieldsFunc(head[:min(len(head), 8<<10)], func(r rune) bool { return r == '\n' || r == '\r' })
-	return slices.ContainsFunc(lines[:min(len(lines), titleRows)], func(line []byte) bool {
-		_, ok := findHeader(line, wanted)
-		return ok
-	})
+	head = head[:min(len(head), 8<<10)]
+	for rows := 0; rows < titleRows && len(head) > 0; {
+		line, _, _ := bytes.Cut(head, []byte("\n"))
+		line, _, _ = bytes.Cut(line, []byte("\r"))
+		if _, ok := findHeader(line, wanted); ok {
+			return true
+		}
+		rows, head = rows+min(len(line), 1), head[min(len(line)+1, len(head)):]
+	}
+	return false
 }
 
 func (h header) missing(wanted []string) []string {
@@ -74,7 +82,13 @@ func (h header) reader(r io.Reader) *csv.Reader {
 }
 
 // clean drops the padding and the quotes that lazy parsing leaves after `"a" ,`.
-func clean(cell string) string { return strings.Trim(cell, " \t\"\x00\u00a0\ufeff") }
+func clean(cell string) string {
+	plain := func(c byte) bool { return c > '"' && c < utf8.RuneSelf }
+	if cell == "" || plain(cell[0]) && plain(cell[len(cell)-1]) {
+		return cell
+	}
+	return strings.Trim(cell, " \t\"\x00\u00a0\ufeff")
+}
 
 // A row holds the cells of the columns asked for, in that order.
 type row struct {
@@ -84,20 +98,22 @@ type row struct {
 }
 
 // readRows calls each for every row under the header that has something in it.
-// An optional column that is absent gives empty cells.
+// An optional column that is absent gives empty cells. The next row takes over the slice.
 func readRows(lines *text.Lines, required, optional []string, each func(row) error) error {
 	var (
 		h       header
 		columns []int
 		pending []byte // a row whose quoted cell goes on in the next line
 		first   int
+		cells   []string
 	)
+	wanted := make([]string, len(required)+len(optional))
 	give := func() error {
-		cells := h.split(pending)
+		cells = h.split(cells[:0], pending)
 		pending = pending[:0]
-		r := row{line: first, cells: make([]string, len(columns)), cut: lines.Open}
+		r := row{line: first, cells: wanted, cut: lines.Open}
 		for i, column := range columns {
-			if column >= 0 && column < len(cells) {
+			if r.cells[i] = ""; column >= 0 && column < len(cells) {
 				r.cells[i] = clean(cells[column])
 			}
 		}
@@ -173,10 +189,10 @@ func whole(cell string) (int64, error) {
 	return n, nil
 }
 
-func (h header) split(line []byte) []string {
+func (h header) split(cells []string, line []byte) []string {
 	if bytes.IndexByte(line, '"') < 0 {
-		return strings.Split(string(line), string(h.separator))
+		return slices.AppendSeq(cells, strings.SplitSeq(string(line), string(h.separator)))
 	}
-	cells, _ := h.reader(bytes.NewReader(line)).Read() // lazy quotes leave no way to fail
+	cells, _ = h.reader(bytes.NewReader(line)).Read() // lazy quotes leave no way to fail
 	return cells
 }

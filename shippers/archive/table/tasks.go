@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,6 +36,8 @@ const (
 	queueCell
 )
 
+const reduceStage = "reduce"
+
 func optionalColumns() []string {
 	return []string{"input_bytes", "executor", "reason", "fetch_from", "cpu_ms", "gc_ms", "fetch_wait_ms", "job_name", "user", "queue"}
 }
@@ -51,88 +52,110 @@ func IsTasks(head []byte) bool { return hasHeader(head, taskColumns()) }
 // Tasks reads a table with one row for each attempt. Times without an offset
 // are in zone. A last row that was cut off is left out, and reported to warn.
 func Tasks(lines *text.Lines, zone *time.Location, warn func(string)) ([]*history.Job, error) {
-	var rows []row
+	jobs, err := readJobs(lines, zone, warn)
+	var all []*history.Job
+	for _, j := range jobs {
+		for i := range j.entries {
+			j.Attempts = append(j.Attempts, *j.attempt(i))
+		}
+		slices.SortFunc(j.Attempts, func(a, b history.Attempt) int { return strings.Compare(a.ID, b.ID) })
+		all = append(all, new(j.Job))
+	}
+	return all, err
+}
+
+// Events is [Tasks] in a fraction of the memory. It gives emit each job's events in turn.
+func Events(lines *text.Lines, zone *time.Location, warn func(string), emit func(topics.TaskEvent)) error {
+	jobs, err := readJobs(lines, zone, warn)
+	for _, j := range jobs {
+		for e := range j.Timeline(len(j.entries), j.attempt) {
+			emit(e)
+		}
+	}
+	return err
+}
+
+// readJobs goes through the rows twice, since the last may tell how the first one's dates are meant.
+func readJobs(lines *text.Lines, zone *time.Location, warn func(string)) ([]*job, error) {
+	var rows shelf
 	times := newDates(zone)
 	err := readRows(lines, taskColumns(), optionalColumns(), func(r row) error {
 		times.see(r.cells[startCell])
 		times.see(r.cells[endCell])
-		rows = append(rows, r)
+		rows.put(r)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	jobs := map[string]*history.Job{}
+	jobs, words := map[string]*job{}, &dictionary{}
 	var clocks changes
-	for i, r := range rows {
-		rows[i] = row{}
-		a, open, err := attemptOf(r.cells, times, &clocks)
-		if err != nil && r.cut && i > 0 && !isStatus(r.cells[statusCell]) {
+	for r, err := range rows.drain(queueCell + 1) {
+		if err != nil {
+			return nil, err
+		}
+		a, err := attemptOf(r.cells, times, &clocks)
+		if err != nil && r.cut && len(jobs) > 0 && !isStatus(r.cells[statusCell]) {
 			warn(fmt.Sprintf("line %d, which seems cut off: %v", r.line, err))
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("line %d: %w", r.line, err)
 		}
-		id := r.cells[jobCell]
-		if jobs[id] == nil {
-			jobs[id] = &history.Job{Source: "table_" + id, ID: id}
+		j := jobs[r.cells[jobCell]]
+		if j == nil {
+			j = newJob(r.cells[jobCell], words)
+			jobs[j.ID] = j
 		}
-		j := jobs[id]
-		if open != 0 {
-			clocks.leaveOpen(j, open)
+		if a.open != 0 {
+			clocks.leaveOpen(j, a.open)
 		}
-		j.Attempts = append(j.Attempts, a)
-		j.Name, j.User, j.Queue = cmp.Or(j.Name, r.cells[nameCell]), cmp.Or(j.User, r.cells[userCell]), cmp.Or(j.Queue, r.cells[queueCell])
+		j.add(&a)
+		j.describe(r.cells[nameCell], r.cells[userCell], r.cells[queueCell])
 	}
 	clocks.settle(zone, warn)
-	var all []*history.Job
-	for _, id := range slices.Sorted(maps.Keys(jobs)) {
-		j := jobs[id]
-		slices.SortStableFunc(j.Attempts, func(a, b history.Attempt) int {
-			if a.ID == b.ID {
-				return b.End.Compare(a.End) // of two rows for one attempt, the later knows more
-			}
-			return strings.Compare(a.ID, b.ID)
-		})
-		j.Attempts = slices.CompactFunc(j.Attempts, func(a, b history.Attempt) bool { return a.ID == b.ID })
-		j.AwaitMaps(0)
-		all = append(all, j)
+	for _, j := range jobs {
+		j.close()
 	}
-	return all, nil
+	return slices.SortedFunc(maps.Values(jobs), func(a, b *job) int { return strings.Compare(a.ID, b.ID) }), nil
 }
 
-// attemptOf also returns what [changes.place] does.
-func attemptOf(cells []string, times *dates, clocks *changes) (a history.Attempt, open time.Duration, err error) {
-	a = history.Attempt{Host: topics.HostName(cells[hostCell]), Stage: strings.ToLower(cells[stageCell]), Task: cells[taskCell]}
-	a.Reduce = a.Stage == "reduce"
+// An attempt is what one row tells.
+type attempt struct {
+	history.Attempt
+	written time.Time     // when it began, before [changes.place]
+	open    time.Duration // what that returned
+}
+
+func attemptOf(cells []string, times *dates, clocks *changes) (a attempt, err error) {
+	a.Host, a.Stage, a.Task = topics.HostName(cells[hostCell]), strings.ToLower(cells[stageCell]), cells[taskCell]
+	a.Reduce = a.Stage == reduceStage
 	var ok bool
 	if a.Outcome, ok = outcomeOf(cells[statusCell]); !ok {
-		return a, 0, fmt.Errorf("status %q: use succeeded, failed, killed or running", cells[statusCell])
+		return a, fmt.Errorf("status %q: use succeeded, failed, killed or running", cells[statusCell])
 	}
 	mayNotHaveRun := a.Outcome == topics.Failed || a.Outcome == topics.Killed
 	for i, name := range taskColumns()[:statusCell] {
 		spared := i == endCell && a.Outcome == "" || mayNotHaveRun && cells[startCell] == "" && (i == startCell || i == hostCell)
 		if cells[i] == "" && !spared {
-			return a, 0, fmt.Errorf("%s is empty: fill it in, or remove the row", name)
+			return a, fmt.Errorf("%s is empty: fill it in, or remove the row", name)
 		}
 	}
 	var back [2]time.Duration
 	for i, t := range []*time.Time{&a.Start, &a.End} {
 		if value := cells[startCell+i]; value != "" {
 			if *t, err = times.parse(value); err != nil {
-				return a, 0, fmt.Errorf("%s %q %w", taskColumns()[startCell+i], value, err)
+				return a, fmt.Errorf("%s %q %w", taskColumns()[startCell+i], value, err)
 			}
 			back[i] = times.back
 		}
 	}
-	// A table numbers no attempts, so a retry is told by where and when it began.
-	a.ID = a.Stage + "/" + a.Task + "/" + a.Host + "/" + strconv.FormatInt(began(&a).UnixMilli(), 10)
-	open = clocks.place(&a, back[0], back[1])
+	a.written = began(&a.Attempt)
+	a.open = clocks.place(&a.Attempt, back[0], back[1])
 	if a.Outcome != "" && a.End.Before(a.Start) {
-		return a, 0, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
+		return a, fmt.Errorf("end %q is before start %q: correct one of them", cells[endCell], cells[startCell])
 	}
-	err = readOptional(&a, cells)
-	return a, open, err
+	err = readOptional(&a.Attempt, cells)
+	return a, err
 }
 
 // readOptional enters the cells that a table may leave out.
