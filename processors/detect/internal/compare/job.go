@@ -27,13 +27,14 @@ type Comparer struct {
 	Outliers   *Outliers
 
 	slopes          slopes
-	skewScore       float64
+	skewScore, now  float64
 	round, searches uint64
 	// The rest is scratch space.
 	peers             []peer
 	timings, attempts []timing
 	items             []item
 	word              model.Wave
+	lingering         []*wave
 }
 
 // Job is the stages of one source. Its zero value is ready for use.
@@ -48,6 +49,8 @@ type Job struct {
 	Unplaced   bool               `cbor:"7,keyasint,omitzero"` // a stage in which nothing has run holds a failure
 
 	byKey map[stageKey]*stage `cbor:"-"`
+	// winsOf has Wins by task, or is nil until they are too many to search.
+	winsOf map[uint64][]win `cbor:"-"`
 }
 
 // Place is a node's place among the others.
@@ -85,6 +88,7 @@ func (j *Job) Begin(e *topics.TaskEvent, a *track.Attempt, place Place) {
 		c.Waves, s.open = append(c.Waves, l.latest), append(s.open, l.latest)
 	}
 	l.latest.Attempts = append(l.latest.Attempts, a)
+	a.CountIn(&l.latest.ends)
 }
 
 // End enters an attempt's outcome. The attempt is nil if its clock never began.
@@ -99,7 +103,8 @@ func (c *Comparer) End(j *Job, e *topics.TaskEvent, a *track.Attempt, place Plac
 // job is over, each word is the last.
 func (c *Comparer) Compare(j *Job, source *track.Source, over bool, to model.Witness) {
 	c.round++
-	c.slopes, c.skewScore = c.Contention.slopes(), c.Outliers.score(c.Model)
+	c.slopes, c.skewScore, c.now = c.Contention.slopes(), c.Outliers.score(c.Model), source.Heard
+	c.giveUp(j)
 	j.Stages = slices.DeleteFunc(j.Stages, func(s *stage) bool {
 		idle := source.Heard-s.Heard > forgetStage
 		for _, w := range s.open {
@@ -120,13 +125,11 @@ func (c *Comparer) settle(s *stage, w *wave) bool {
 	if w.Ended {
 		return true
 	}
-	w.Ended = true
-	for _, a := range w.Attempts {
-		if w.Ended = w.Ended && ended(a); a.Status == track.Done && s.Usual == 0 {
-			s.Usual = max(a.Seconds(), shortest)
-		}
+	if s.Usual == 0 && w.ends.Done > 0 {
+		first := slices.IndexFunc(w.Attempts, func(a *track.Attempt) bool { return a.Status == track.Done })
+		s.Usual = max(w.Attempts[first].Seconds(), shortest)
 	}
-	if !w.Ended {
+	if w.Ended = w.ends.All == len(w.Attempts); !w.Ended {
 		return false
 	}
 	if w.Typical = c.median(w.Attempts); w.Typical.Exact {
@@ -140,8 +143,11 @@ func (c *Comparer) settle(s *stage, w *wave) bool {
 
 // assess compares a wave if it is due, and reports whether that was the last word.
 func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last bool, to model.Witness) bool {
+	if !w.Ended && (c.rests(s, w) || (!w.Told && s.Usual == 0)) {
+		return false
+	}
 	longest, end := w.survey()
-	if !w.Ended && !w.Told && (s.Usual == 0 || longest < s.Usual*(1+c.Notable)) {
+	if !w.Ended && !w.Told && longest < s.Usual*(1+c.Notable) {
 		return false
 	}
 	if w.lane.Pace.Seq < w.Seq {
@@ -170,14 +176,14 @@ func (c *Comparer) assess(j *Job, s *stage, w *wave, source *track.Source, last 
 	// A wave that looks slow waits for the peers that began while it ran.
 	waited := source.Heard-end > (end-w.Start)/2
 	keepsUp := float64(c.word.Like.Seconds) < float64(c.word.Like.Work)*(1+c.Notable)
-	c.word.Final = last || (w.Ended && (!w.Typical.Known || (peers.hosts > 0 && (waited || (keepsUp && like.settled && w.Versus == "")))))
+	c.word.Final = last || w.givenUp || (w.Ended && (!w.Typical.Known || (peers.hosts > 0 && (waited || (keepsUp && like.settled && w.Versus == "")))))
 	if telling := c.word.Like.Attempts+c.word.Unlike.Attempts > 0; telling || w.Told {
 		w.Told = telling
 		to.Wave(&c.word)
 	}
 	if c.word.Final {
 		c.Outliers.learn(c.items, level)
-		w.Attempts, w.Before, w.Step, w.Versus = nil, pace{}, step{}, ""
+		w.Attempts, w.Before, w.Step, w.Versus, w.Due = nil, pace{}, step{}, "", 0
 	}
 	return c.word.Final
 }
@@ -194,6 +200,10 @@ func (j *Job) Relink() iter.Seq2[string, *track.Attempt] {
 				}
 				if w.Attempts != nil {
 					s.open = append(s.open, w)
+				}
+				w.ends = track.Ends{}
+				for _, a := range w.Attempts {
+					a.CountIn(&w.ends)
 				}
 			}
 		}

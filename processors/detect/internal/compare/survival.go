@@ -12,17 +12,34 @@ type timing struct {
 // curve is a set of timings, sorted.
 type curve []timing
 
+// before puts an exact timing ahead of an equal one that is not.
+func (a timing) before(b timing) bool {
+	if a.time != b.time {
+		return a.time < b.time
+	}
+	if a.exact != b.exact {
+		return a.exact
+	}
+	return a.index < b.index
+}
+
 func newCurve(timings []timing) curve {
-	slices.SortFunc(timings, func(a, b timing) int {
-		switch {
-		case a.time < b.time || (a.time == b.time && a.exact && !b.exact):
-			return -1
-		case a.time > b.time || a.exact != b.exact:
+	const few = 48 // as nearly all are, and a call for each comparison would take most of the time
+	if len(timings) > few {
+		slices.SortFunc(timings, func(a, b timing) int {
+			if a.before(b) {
+				return -1
+			}
 			return 1
-		default:
-			return int(a.index) - int(b.index)
+		})
+		return timings
+	}
+	for i, t := range timings {
+		for ; i > 0 && t.before(timings[i-1]); i-- {
+			timings[i] = timings[i-1]
 		}
-	})
+		timings[i] = t
+	}
 	return timings
 }
 

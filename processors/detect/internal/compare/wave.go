@@ -2,7 +2,6 @@ package compare
 
 import (
 	"math"
-	"slices"
 
 	"laggard/processors/detect/internal/track"
 	"laggard/topics"
@@ -23,15 +22,19 @@ type wave struct {
 	Ended    bool             `cbor:"6,keyasint,omitzero"`
 	Told     bool             `cbor:"7,keyasint,omitzero"` // its node has had a word
 
-	Typical typical `cbor:"8,keyasint,omitzero"` // once it has ended
+	Typical typical `cbor:"8,keyasint,omitzero"` // once it has ended, or while it rests
 	// Step is its part in its stage's steps. It is from Before, its node's last wave.
 	Step   step `cbor:"9,keyasint,omitzero"`
 	Before pace `cbor:"10,keyasint,omitzero"`
+	// Due is zero, or the time until which it rests.
+	Due float64 `cbor:"11,keyasint,omitzero"`
 
-	lane  *lane   `cbor:"-"`
-	class *class  `cbor:"-"`
-	sofar typical `cbor:"-"` // stands for Typical until then
-	round uint64  `cbor:"-"` // in which sofar was worked out
+	ends    track.Ends `cbor:"-"`
+	givenUp bool       `cbor:"-"` // in this round
+	lane    *lane      `cbor:"-"`
+	class   *class     `cbor:"-"`
+	sofar   typical    `cbor:"-"` // stands for Typical until then
+	round   uint64     `cbor:"-"` // in which sofar was worked out
 }
 
 // typical is a wave's median attempt.
@@ -56,7 +59,7 @@ type typical struct {
 // takes reports whether an attempt that begins now is still side by side with
 // the first. Short tasks are taken a window at a time.
 func (w *wave) takes(now float64) bool {
-	return !w.Ended && (now-w.Start < topics.Window.Seconds() || !slices.ContainsFunc(w.Attempts, ended))
+	return !w.Ended && (now-w.Start < topics.Window.Seconds() || w.ends.All == 0)
 }
 
 func ended(a *track.Attempt) bool { return a.Status != track.Running }
@@ -73,7 +76,7 @@ func (w *wave) survey() (longest, end float64) {
 
 // typicalOf returns a wave's median attempt, as far as is known in this round.
 func (c *Comparer) typicalOf(w *wave) *typical {
-	if w.Ended {
+	if w.Ended || c.now < w.Due {
 		return &w.Typical
 	}
 	if w.round != c.round {

@@ -56,6 +56,27 @@ type Attempt struct {
 	source *Source `cbor:"-"`
 	// clock is its node's, or its source's own for that node while the source is behind.
 	clock, node *Clock `cbor:"-"`
+	ends        *Ends  `cbor:"-"`
+}
+
+// Ends counts the attempts of a group that have ended, so that nobody need go through them all.
+type Ends struct{ All, Done int }
+
+// CountIn has its end counted, whether that is past or to come.
+func (a *Attempt) CountIn(ends *Ends) {
+	if a.ends = ends; a.Status == Running {
+		return
+	}
+	if a.ends, ends.All = nil, ends.All+1; a.Status == Done {
+		ends.Done++
+	}
+}
+
+// Abandon stops its time, if that runs, at the last that its source spoke.
+func (a *Attempt) Abandon() {
+	if a.Status == Running {
+		a.stop(Cut, a.Seconds())
+	}
 }
 
 // Beside reports whether two indices are of neighbouring tasks, whose data may be alike.
@@ -125,4 +146,7 @@ func (a *Attempt) stop(status Status, seconds float64) {
 	a.clock.working--
 	delete(a.source.running, a.Key)
 	a.ShareAt, a.source, a.clock, a.node = 0, nil, nil, nil
+	if a.ends != nil {
+		a.CountIn(a.ends)
+	}
 }

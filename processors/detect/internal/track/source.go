@@ -35,6 +35,9 @@ type Source struct {
 
 	running map[string]*Attempt `cbor:"-"`
 	key     []byte              `cbor:"-"`
+	// last has the first so many of Last as a set, since a whole stage may start at one moment.
+	last    map[uint64]bool `cbor:"-"`
+	indexed int             `cbor:"-"`
 }
 
 // Executor is what the last attempt to finish on one left behind.
@@ -52,7 +55,7 @@ func Seconds(e *topics.TaskEvent) float64 { return float64(e.Time.UnixMilli()) /
 func (s *Source) Record(m *model.Model, e *topics.TaskEvent, node *Clock) *Attempt {
 	now := Seconds(e)
 	if now > s.Heard {
-		s.Heard, s.Last = now, s.Last[:0]
+		s.Heard, s.Last, s.last, s.indexed = now, s.Last[:0], nil, 0
 	}
 	if now == s.Heard {
 		s.Last = append(s.Last, identity(e))
@@ -77,8 +80,16 @@ func (s *Source) Record(m *model.Model, e *topics.TaskEvent, node *Clock) *Attem
 
 // Passed reports whether an event is from before its last one, or repeats one of that moment.
 func (s *Source) Passed(e *topics.TaskEvent) bool {
-	now := Seconds(e)
-	return now < s.Heard || (now == s.Heard && slices.Contains(s.Last, identity(e)))
+	if now := Seconds(e); now != s.Heard {
+		return now < s.Heard
+	}
+	if s.last == nil {
+		s.last = map[uint64]bool{}
+	}
+	for ; s.indexed < len(s.Last); s.indexed++ {
+		s.last[s.Last[s.indexed]] = true
+	}
+	return s.last[identity(e)]
 }
 
 func identity(e *topics.TaskEvent) uint64 {
@@ -198,7 +209,7 @@ func (s *Source) SetApart(apart bool, now float64) {
 // End stops its attempts at the last time that it spoke.
 func (s *Source) End() {
 	for _, a := range s.attempts() {
-		a.stop(Cut, a.Seconds())
+		a.Abandon()
 	}
 	s.Clocks, s.Executors = nil, nil
 }
