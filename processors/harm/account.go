@@ -59,7 +59,7 @@ func (a *Account) begin(at time.Time) {
 }
 
 func (a *Account) charge(j topics.JobHarm) {
-	same := func(old topics.JobHarm) bool { return old.Job == j.Job || (j.Job.ID != "" && old.Job.ID == j.Job.ID) }
+	same := func(old topics.JobHarm) bool { return old.Job.ID == j.Job.ID && (j.Job.ID != "" || old.Job == j.Job) }
 	if i := slices.IndexFunc(a.Jobs, same); i >= 0 {
 		old := a.Jobs[i]
 		j = topics.JobHarm{Job: j.Job.Or(old.Job), Lost: old.Lost + j.Lost, Attempts: old.Attempts + j.Attempts, Delay: old.Delay + j.Delay}
@@ -73,9 +73,7 @@ func (a *Account) charge(j topics.JobHarm) {
 // fold leaves only its user and queue of the job that was charged longest ago, unless
 // it is among the worst. An entry that is as old again loses those too.
 func (a *Account) fold() {
-	listed := a.hurt()
-	listed = listed[:min(len(listed), listedJobs)]
-	i := slices.IndexFunc(a.Jobs, func(j topics.JobHarm) bool { return j.Job != topics.Application{} && !slices.Contains(listed, j) })
+	i := slices.IndexFunc(a.Jobs, func(j topics.JobHarm) bool { return j.Job != topics.Application{} && !a.lists(j) })
 	j := a.Jobs[i]
 	a.Jobs = slices.Delete(a.Jobs, i, i+1)
 	if j.Job.ID == "" {
@@ -98,18 +96,40 @@ func (a *Account) exhibit(e topics.Exhibit) {
 	}
 }
 
-// hurt returns the jobs that have lost time, worst first.
-func (a *Account) hurt() []topics.JobHarm {
-	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(j topics.JobHarm) bool { return j.Job.ID == "" || j.Lost <= 0 })
-	slices.SortFunc(jobs, func(x, y topics.JobHarm) int {
-		return cmp.Or(cmp.Compare(y.Lost, x.Lost), cmp.Compare(x.Job.ID, y.Job.ID))
-	})
-	return jobs
+func isHurt(j topics.JobHarm) bool { return j.Job.ID != "" && j.Lost > 0 }
+
+func worstFirst(x, y topics.JobHarm) int {
+	if x.Lost != y.Lost {
+		return cmp.Compare(y.Lost, x.Lost)
+	}
+	return cmp.Compare(x.Job.ID, y.Job.ID)
+}
+
+// lists reports whether a job is among the worst.
+func (a *Account) lists(j topics.JobHarm) bool {
+	worse := 0
+	for i := 0; i < len(a.Jobs) && worse < listedJobs; i++ {
+		if isHurt(a.Jobs[i]) && worstFirst(a.Jobs[i], j) < 0 {
+			worse++
+		}
+	}
+	return isHurt(j) && worse < listedJobs
+}
+
+// Lost is that of [Account.Harm], without the work of ranking.
+func (a *Account) Lost() (lost time.Duration) {
+	if slices.ContainsFunc(a.Jobs, isHurt) {
+		for i := range a.Jobs {
+			lost += max(a.Jobs[i].Lost, 0)
+		}
+	}
+	return lost
 }
 
 // Harm returns its totals. A job that ran no slower on the node takes nothing off the others' loss.
 func (a *Account) Harm() topics.Harm {
-	jobs := a.hurt()
+	jobs := slices.DeleteFunc(slices.Clone(a.Jobs), func(j topics.JobHarm) bool { return !isHurt(j) })
+	slices.SortFunc(jobs, worstFirst)
 	if len(jobs) == 0 {
 		return topics.Harm{}
 	}

@@ -1,6 +1,11 @@
 package compare
 
-import "slices"
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // timing is how long something takes, or at least takes.
 type timing struct {
@@ -12,33 +17,37 @@ type timing struct {
 // curve is a set of timings, sorted.
 type curve []timing
 
-// before puts an exact timing ahead of an equal one that is not.
-func (a timing) before(b timing) bool {
-	if a.time != b.time {
-		return a.time < b.time
+// order is a number that sorts as the timings do: by time, and of equal ones the exact first. Its low 31 bits are zero.
+func (t timing) order() uint64 {
+	time := math.Float32bits(t.time)
+	time ^= uint32(int32(time)>>31) | 1<<31 // a log may be negative
+	if t.exact {
+		return uint64(time) << 32
 	}
-	if a.exact != b.exact {
-		return a.exact
-	}
-	return a.index < b.index
+	return uint64(time)<<32 | 1<<31
 }
 
+// newCurve sorts, in place, timings that come in the order of their indices.
 func newCurve(timings []timing) curve {
-	const few = 48 // as nearly all are, and a call for each comparison would take most of the time
+	const few = 40
 	if len(timings) > few {
-		slices.SortFunc(timings, func(a, b timing) int {
-			if a.before(b) {
-				return -1
-			}
-			return 1
-		})
+		slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(a.order()|uint64(a.index), b.order()|uint64(b.index)) })
 		return timings
 	}
+	// Nearly all are few. Counting what goes before each has no branch to mispredict, and is quicker than a sort.
+	var given [few]timing
+	var room [few]uint64
+	keys := room[:len(timings)]
 	for i, t := range timings {
-		for ; i > 0 && t.before(timings[i-1]); i-- {
-			timings[i] = timings[i-1]
+		given[i], keys[i] = t, t.order()|uint64(i)
+	}
+	for i, key := range keys {
+		var rank uint64
+		for _, other := range keys {
+			_, before := bits.Sub64(other, key, 0)
+			rank += before
 		}
-		timings[i] = t
+		timings[rank] = given[i]
 	}
 	return timings
 }

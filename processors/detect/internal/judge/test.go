@@ -22,13 +22,13 @@ type Judge struct {
 	least float64 // the log of the least slowdown that is a fault
 	nodes float64
 
-	quantiles map[[2]int]float64
+	quantiles map[[2]int32]float64
 	older     []model.Tally
 }
 
 // New returns a judge that calls no node slow for less than minSlowdown.
 func New(m *model.Model, minSlowdown float64) *Judge {
-	return &Judge{model: m, least: math.Log(minSlowdown), nodes: 1, quantiles: map[[2]int]float64{}}
+	return &Judge{model: m, least: math.Log(minSlowdown), nodes: 1, quantiles: map[[2]int32]float64{}}
 }
 
 // Notable returns the log of a slowdown under which a node keeps up.
@@ -48,13 +48,19 @@ func (j *Judge) alpha(seconds float64) float64 {
 // quantiles are costly, so they are kept, by steps of √2 in both arguments.
 func (j *Judge) threshold(alpha, freedom float64) float64 {
 	const asNormal = 1024
-	key := [2]int{int(math.Round(2 * math.Log2(min(alpha, 0.25)))), int(math.Round(2 * math.Log2(min(max(freedom, 1), asNormal))))}
+	key := [2]int32{nearestStep(min(alpha, 0.25)), nearestStep(min(max(freedom, 1), asNormal))}
 	t, ok := j.quantiles[key]
 	if !ok {
 		t = -distuv.StudentsT{Sigma: 1, Nu: math.Exp2(float64(key[1]) / 2)}.Quantile(math.Exp2(float64(key[0]) / 2))
 		j.quantiles[key] = t
 	}
 	return t
+}
+
+// nearestStep is round(2 log₂ x), without the logarithm.
+func nearestStep(x float64) int32 {
+	_, exponent := math.Frexp(x * x * math.Sqrt2)
+	return int32(exponent - 1)
 }
 
 // estimate is how far behind its peers some waves put a node.
