@@ -55,11 +55,11 @@ func (s *stage) explain(faulty []string) Stage {
 	if !s.reduce {
 		faulty = nil
 	}
-	tasks, n := map[uint64]struct{}{}, s.norm()
+	n := s.norm()
 	tallies := map[Kind]*tally{}
 	for i := range s.attempts {
 		a := &s.attempts[i]
-		tasks[a.task], out.Compared = struct{}{}, out.Compared || a.usual > 0
+		out.Compared = out.Compared || a.usual > 0
 		n.divide(a, func(kind Kind, extra, reference float64) {
 			if tallies[kind] == nil {
 				tallies[kind] = &tally{kind: kind, saved: map[*attempt]float64{}, byHost: map[string]float64{}}
@@ -67,7 +67,7 @@ func (s *stage) explain(faulty []string) Stage {
 			tallies[kind].add(a, extra, reference)
 		})
 	}
-	out.Tasks = len(tasks)
+	out.Tasks = s.tasks()
 	slots := s.slots()
 	for kind, t := range tallies {
 		delay := s.delay(t, out.Tasks, slots)

@@ -123,6 +123,7 @@ func (j *job) bill(host string, harm topics.JobHarm) {
 // conclude explains a stage, and keeps it only if it may be told.
 func (j *job) conclude(s *stage) {
 	delete(j.stages, s.name)
+	s.index = nil // which makes room for the sums
 	for i := range s.attempts {
 		j.taskSeconds += max(s.attempts[i].took(), 0)
 	}

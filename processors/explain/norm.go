@@ -24,23 +24,25 @@ type norm struct {
 }
 
 func (s *stage) norm() (n norm) {
-	var took, input, cold, warm []float64
-	sound := func(a *attempt) bool { return a.fate == succeeded && a.timed() && !a.node.blamed(a) }
-	for i := range s.attempts {
-		if a := &s.attempts[i]; sound(a) {
-			took, input, n.sized = append(took, a.took()), append(input, float64(a.input)), n.sized || a.input > 0
+	values := make([]float64, 0, len(s.attempts))
+	// middle returns the median measure, and the number, of the sound attempts that are wanted.
+	middle := func(wanted func(*attempt) bool, measure func(*attempt) float64) (float64, int) {
+		values = values[:0]
+		for i := range s.attempts {
+			if a := &s.attempts[i]; wanted(a) && a.fate == succeeded && a.timed() && !a.node.blamed(a) {
+				values = append(values, measure(a))
+			}
 		}
+		return median(values), len(values)
 	}
-	n.took, n.input, n.found = median(took), median(input), len(took) > 0
-	for i := range s.attempts {
-		if a := &s.attempts[i]; sound(a) && a.cold {
-			cold = append(cold, a.took()/n.size(a))
-		} else if sound(a) {
-			warm = append(warm, a.took()/n.size(a))
+	all, pace := func(*attempt) bool { return true }, func(a *attempt) float64 { return a.took() / n.size(a) }
+	n.took, _ = middle(all, (*attempt).took)
+	n.input, _ = middle(all, func(a *attempt) float64 { return float64(a.input) })
+	n.found, n.sized = len(values) > 0, slices.ContainsFunc(values, func(input float64) bool { return input > 0 })
+	if cold, colds := middle(func(a *attempt) bool { return a.cold }, pace); colds > 1 {
+		if warm, warms := middle(func(a *attempt) bool { return !a.cold }, pace); warms > 2 && cold >= coldTime*warm {
+			n.warm = warm
 		}
-	}
-	if len(cold) > 1 && len(warm) > 2 && median(cold) >= coldTime*median(warm) {
-		n.warm = median(warm)
 	}
 	return n
 }

@@ -134,9 +134,19 @@ func (s *stage) span() (from, to float64) {
 	return from, to
 }
 
+// tasks is how many its attempts are of.
+func (s *stage) tasks() int {
+	all := make([]uint64, len(s.attempts))
+	for i := range s.attempts {
+		all[i] = s.attempts[i].task
+	}
+	slices.Sort(all)
+	return len(slices.Compact(all))
+}
+
 // slots is the most attempts that ran at once. It looks at each one's middle, since one's end overlaps the next one's start.
 func (s *stage) slots() (most int) {
-	var starts, ends []float64
+	starts, ends := make([]float64, 0, len(s.attempts)), make([]float64, 0, len(s.attempts))
 	for i := range s.attempts {
 		if a := &s.attempts[i]; !a.waits {
 			starts, ends = append(starts, a.since), append(ends, a.end)
