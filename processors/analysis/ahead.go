@@ -1,49 +1,40 @@
 package analysis
 
-import (
-	"iter"
+import "iter"
 
-	"laggard/topics"
-)
-
-// Ahead yields the same events, but reads them on another core while the rules run.
-func Ahead(events iter.Seq2[topics.TaskEvent, error]) iter.Seq2[topics.TaskEvent, error] {
-	type item struct {
-		event topics.TaskEvent
-		err   error
-	}
-	const batches, batchSize = 4, 1024
-	return func(yield func(topics.TaskEvent, error) bool) {
-		full, empty := make(chan []item, batches), make(chan []item, batches)
-		for range batches - 1 {
-			empty <- nil
-		}
+// ahead yields the same steps, but has another core work them out. That has stopped when it returns.
+func ahead(steps iter.Seq[*step]) iter.Seq[*step] {
+	return func(yield func(*step) bool) {
+		// Steps go in batches, since waking a core for each small window would cost more than the window.
+		ready, unwanted := make(chan []*step, 1), make(chan struct{})
 		go func() {
-			defer close(full)
-			var batch []item
-			for e, err := range events {
-				if batch = append(batch, item{e, err}); len(batch) == batchSize {
-					full <- batch
-					var wanted bool
-					if batch, wanted = <-empty; !wanted {
-						return
-					}
+			defer close(ready)
+			var batch []*step
+			size := 0
+			for s := range steps {
+				if batch, size = append(batch, s), size+s.size(); size < manyRecords {
+					continue
 				}
-			}
-			full <- batch
-		}()
-		defer func() { // the caller may close the input once the reader has gone
-			close(empty)
-			for range full { //nolint:revive // it only drains
-			}
-		}()
-		for batch := range full {
-			for i := range batch {
-				if !yield(batch[i].event, batch[i].err) {
+				select {
+				case ready <- batch:
+					batch, size = nil, 0
+				case <-unwanted:
 					return
 				}
 			}
-			empty <- batch[:0]
+			ready <- batch
+		}()
+		defer func() { // the caller may close the input once the reader has gone
+			close(unwanted)
+			for range ready { //nolint:revive // it only drains
+			}
+		}()
+		for batch := range ready {
+			for i, s := range batch {
+				if batch[i] = nil; !yield(s) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -1,35 +1,28 @@
 package analysis
 
 import (
-	"io"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"laggard/topics"
 )
 
-func TestReadingAheadKeepsOrderAndErrorsAndHasStoppedOnReturn(t *testing.T) {
-	const count = 10_000
-	for _, wanted := range []int64{1, 1024, 5000, count + 1} {
-		reading, next := true, int64(0)
-		for e, err := range Ahead(func(yield func(topics.TaskEvent, error) bool) {
-			defer func() { reading = false }()
-			for i := range int64(count) {
-				if !yield(topics.TaskEvent{InputBytes: i}, nil) {
-					return
-				}
+func TestWorkingAheadKeepsOrderAndHasStoppedOnReturn(t *testing.T) {
+	all := make([]step, 5*manyRecords+1)
+	for _, wanted := range []int{1, manyRecords, manyRecords + 1, len(all)} {
+		working, next := true, 0
+		for s := range ahead(func(yield func(*step) bool) {
+			defer func() { working = false }()
+			for i := 0; i < len(all) && yield(&all[i]); {
+				i++
 			}
-			yield(topics.TaskEvent{InputBytes: count}, io.ErrUnexpectedEOF)
 		}) {
-			require.Equal(t, next, e.InputBytes)
-			require.Equal(t, next == count, err != nil)
+			require.Same(t, &all[next], s)
 			if next++; next == wanted {
 				break
 			}
 		}
 		assert.Equal(t, wanted, next)
-		assert.False(t, reading)
+		assert.False(t, working)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"laggard/processors/effort"
 	"laggard/processors/explain"
 	"laggard/processors/harm"
-	"laggard/processors/window"
 	"laggard/topics"
 )
 
@@ -72,17 +71,14 @@ type Watcher interface {
 	Incident(topics.Incident)
 }
 
+// run is all that comes after the detector.
 type run struct {
-	queue     window.Queue
-	detector  *detect.Detector
 	diagnoser diagnose.Diagnoser
 	efforts   effort.Ledger
 	harms     harm.Ledger
 	explainer *explain.Explainer // nil unless it is asked for
-	samples   *sampleFeed
+	auditors  []detect.Auditor
 	watchers  []Watcher
-	names     naming.Rules
-	roster    naming.Roster
 
 	observed  int
 	sampled   map[string]bool
@@ -93,47 +89,36 @@ type run struct {
 }
 
 // Run judges events and samples, which must each come in time order. Samples may be nil.
+// Without watchers it reads them on another goroutine, and uses up to three cores.
 func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Seq2[topics.Sample, error], watchers ...Watcher) (Report, error) {
 	r := run{
-		detector: detect.NewWith(rules.Detection, rules.Model), diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster, CriticalCost: rules.Diagnosis.CriticalCost},
-		samples: newSampleFeed(samples), watchers: watchers, nodes: map[string]*Node{}, byID: map[string]int{},
-		names: rules.Names, sampled: map[string]bool{},
+		diagnoser: diagnose.Diagnoser{Cluster: rules.Cluster, CriticalCost: rules.Diagnosis.CriticalCost},
+		watchers:  watchers, nodes: map[string]*Node{}, byID: map[string]int{}, sampled: map[string]bool{},
 	}
-	defer r.samples.stop()
-	auditors := []detect.Auditor{&r.harms}
-	if rules.Explain != nil {
+	if r.auditors = []detect.Auditor{&r.harms}; rules.Explain != nil {
 		r.explainer = explain.New(*rules.Explain)
-		auditors = append(auditors, r.explainer)
+		r.auditors = append(r.auditors, r.explainer)
 	}
-	r.detector.Audit(auditors...)
-	var report Report
-	var due time.Time
-	for e, err := range events {
-		if err != nil {
-			return Report{}, err
-		}
-		r.names.Rename(&e)
-		r.roster.Place(&e)
-		if !r.queue.Add(e) && r.detector.TakeLate(&e) {
-			r.efforts.Add(&e)
-		}
-		if report.From.IsZero() {
-			report.From = e.Time
-		}
-		if report.To = e.Time; !e.Time.Before(due) {
-			if err := r.close(e.Time); err != nil {
-				return Report{}, err
-			}
-			due = topics.WindowEnd(e.Time)
+	input, detector := cutter{names: rules.Names}, detect.NewWith(rules.Detection, rules.Model)
+	steps := judged(detector, input.steps(events, samples))
+	// A watcher wants every verdict, and may share its state with the input.
+	if len(watchers) == 0 {
+		steps = ahead(judged(detector, ahead(input.steps(events, samples))))
+		if r.efforts.Sparse = samples == nil; r.efforts.Sparse {
+			detector.LetRest()
 		}
 	}
-	if err := r.close(due); err != nil {
-		return Report{}, err
+	for s := range steps {
+		if s.err != nil {
+			return Report{}, s.err
+		}
+		r.take(s)
 	}
+	r.latest = append(r.latest, detector.Resting()...)
+	report := Report{From: input.from, To: input.to, Samples: r.observed, Nodes: r.lastOfNodes(), Incidents: r.incidents}
 	if r.explainer != nil {
 		report.Answers = r.explainer.Finish()
 	}
-	report.Nodes, report.Incidents, report.Samples = r.lastOfNodes(), r.incidents, r.observed
 	report.Gaps = naming.FindGaps(slices.Collect(maps.Keys(r.nodes)), slices.Collect(maps.Keys(r.sampled)))
 	return report, nil
 }
@@ -157,45 +142,49 @@ func (r *run) lastOfNodes() (nodes []Node) {
 	return nodes
 }
 
-// close judges and diagnoses the windows that end by watermark.
-func (r *run) close(watermark time.Time) error {
-	for w := range r.queue.Close(watermark) {
-		if err := r.samples.until(w.End, r.observe); err != nil {
-			return err
-		}
-		r.count(w.Events)
-		r.latest = r.detector.Judge(w.End, w.Events)
-		round := topics.Round{End: w.End, Verdicts: r.latest, Work: r.efforts.Work(w.End, r.latest)}
-		round.Bills, round.Idle = r.harms.Close(w.End, r.latest)
-		// Today's exclude file must not erase yesterday's incident.
-		changes := r.diagnoser.DiagnoseRound(round, inventory.Inventory{}, nil)
-		for _, incident := range changes {
-			if i, ok := r.byID[incident.ID]; ok {
-				r.incidents[i] = incident
-			} else {
-				r.byID[incident.ID], r.incidents = len(r.incidents), append(r.incidents, incident)
-			}
-		}
-		if r.explainer != nil {
-			r.explainer.Close(&round, changes)
-		}
-		for _, watcher := range r.watchers {
-			for _, v := range r.latest {
-				watcher.Verdict(v)
-			}
-			for _, incident := range changes {
-				watcher.Incident(incident)
-			}
+func (r *run) take(s *step) {
+	s.trail.replay(r.auditors)
+	for i := range s.late {
+		r.efforts.Add(&s.late[i])
+	}
+	for i := range s.samples {
+		r.observe(&s.samples[i], s.End)
+	}
+	if s.closes {
+		r.count(s.Events)
+		r.latest = s.verdicts
+		r.diagnose(s.End)
+	}
+}
+
+// diagnose ends a window.
+func (r *run) diagnose(end time.Time) {
+	round := topics.Round{End: end, Verdicts: r.latest, Work: r.efforts.Work(end, r.latest)}
+	round.Bills, round.Idle = r.harms.Close(end, r.latest)
+	// Today's exclude file must not erase yesterday's incident.
+	changes := r.diagnoser.DiagnoseRound(round, inventory.Inventory{}, nil)
+	for _, incident := range changes {
+		if i, ok := r.byID[incident.ID]; ok {
+			r.incidents[i] = incident
+		} else {
+			r.byID[incident.ID], r.incidents = len(r.incidents), append(r.incidents, incident)
 		}
 	}
-	return r.queue.Err()
+	if r.explainer != nil {
+		r.explainer.Close(&round, changes)
+	}
+	for _, watcher := range r.watchers {
+		for _, v := range r.latest {
+			watcher.Verdict(v)
+		}
+		for _, incident := range changes {
+			watcher.Incident(incident)
+		}
+	}
 }
 
 // observe takes a sample from before the window that ends at end.
 func (r *run) observe(s *topics.Sample, end time.Time) {
-	s.Host = r.roster.Find(r.names.Name(s.Host), s.Time)
-	description := detect.Summarize(s)
-	r.detector.Observe(&description)
 	if diagnose.Bears(s.Time, end) {
 		r.diagnoser.Observe(s, time.Time{})
 		r.observed++
@@ -227,8 +216,10 @@ func (r *run) count(events []topics.TaskEvent) {
 }
 
 func (r *run) node(host string) *Node {
-	if r.nodes[host] == nil {
-		r.nodes[host] = &Node{Host: host, State: topics.Unknown}
+	n := r.nodes[host]
+	if n == nil {
+		n = &Node{Host: host, State: topics.Unknown}
+		r.nodes[host] = n
 	}
-	return r.nodes[host]
+	return n
 }

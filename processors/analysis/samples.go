@@ -23,19 +23,23 @@ func newSampleFeed(samples iter.Seq2[topics.Sample, error]) *sampleFeed {
 	return &sampleFeed{next: next, stop: stop}
 }
 
-// until hands over the samples from before end.
-func (f *sampleFeed) until(end time.Time, take func(*topics.Sample, time.Time)) error {
-	for {
-		if !f.held {
-			var err error
-			if f.head, err, f.held = f.next(); err != nil || !f.held {
-				return err
+// until yields the samples from before end.
+func (f *sampleFeed) until(end time.Time) iter.Seq2[topics.Sample, error] {
+	return func(yield func(topics.Sample, error) bool) {
+		for {
+			if !f.held {
+				var err error
+				if f.head, err, f.held = f.next(); err != nil {
+					yield(topics.Sample{}, err)
+					return
+				}
+			}
+			if !f.held || !f.head.Time.Before(end) {
+				return
+			}
+			if f.held = false; !yield(f.head, nil) {
+				return
 			}
 		}
-		if !f.head.Time.Before(end) {
-			return nil
-		}
-		take(&f.head, end)
-		f.held = false
 	}
 }

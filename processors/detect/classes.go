@@ -12,33 +12,50 @@ import (
 // admit adds a host that an event names. Its place is provisional until the next window.
 func (c *cluster) admit(host string) {
 	if host != "" && c.Workers[host] == nil {
-		c.Workers[host], c.sorted = &worker{host: host, Place: compare.Place{Class: c.groups.of(host)}}, nil
+		w := &worker{host: host, Place: compare.Place{Class: c.groups.of(host)}}
+		c.Workers[host], c.newcomers = w, append(c.newcomers, w)
 	}
+}
+
+// joinUsual places the newcomers if they are all of the largest class, and reports whether they were.
+func (c *cluster) joinUsual() bool {
+	u := c.usual
+	if slices.ContainsFunc(c.newcomers, func(w *worker) bool { return u == nil || w.Place.Class != u.group }) {
+		return false
+	}
+	for _, w := range c.newcomers {
+		w.group, w.Place, w.baseline, w.samples = u.group, u.Place, u.baseline, c.Samples[w.host]
+		c.awake = insertWorker(c.awake, w)
+	}
+	return true
 }
 
 // arrange sorts the nodes into classes. Each is compared with its own, and with the
 // largest other one, so that a class that turns slow as a whole still shows.
 func (c *cluster) arrange() {
-	if c.sorted != nil && !c.groups.changed {
+	c.tester.Resize(len(c.Workers))
+	done := c.arranged && !c.groups.changed && c.joinUsual()
+	if c.newcomers = nil; done {
 		return
 	}
-	c.sorted = slices.SortedFunc(maps.Values(c.Workers), func(a, b *worker) int { return cmp.Compare(a.host, b.host) })
-	c.groups.changed = false
-	c.tester.Resize(len(c.sorted))
+	c.arranged, c.groups.changed, c.usual, c.awake = true, false, nil, nil
 	sizes := map[string]int{}
-	for _, w := range c.sorted {
-		w.group = c.groups.of(w.host)
+	for _, w := range c.Workers {
+		if w.group = c.groups.of(w.host); w.rested == 0 {
+			c.awake = append(c.awake, w)
+		}
 		sizes[w.group]++
 	}
+	slices.SortFunc(c.awake, byHost)
 	// A node or two whose shippers are down are most likely of the largest class.
 	strays := len(sizes) > 1 && sizes[undescribed] < minGroup
 	if strays {
 		delete(sizes, undescribed)
 	}
 	bySize := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) })
-	for _, w := range c.sorted {
+	for _, w := range c.Workers {
 		place := compare.Place{Class: w.group}
-		if w.fallback = sizes[w.group] < min(minGroup, len(c.sorted)); strays && w.group == undescribed {
+		if w.fallback = sizes[w.group] < min(minGroup, len(c.Workers)); strays && w.group == undescribed {
 			place.Class = bySize[0]
 		}
 		if other := slices.IndexFunc(bySize, func(class string) bool { return class != place.Class }); other >= 0 {
@@ -47,6 +64,9 @@ func (c *cluster) arrange() {
 		if place != w.Place {
 			w.Place = place
 			w.Evidence.Reclass()
+		}
+		if w.group == bySize[0] && sizes[w.group] >= minGroup {
+			c.usual = w
 		}
 		w.samples, w.baseline = c.Samples[w.host], entry(c.Baselines, place.Class, func() *strain.Baseline { return &strain.Baseline{} })
 	}

@@ -27,10 +27,15 @@ type cluster struct {
 	groups   *groups
 	comparer compare.Comparer
 	tester   *judge.Judge
-	sorted   []*worker // by host; nil when one has come or gone
-	spoke    []*log
-	auditors []Auditor
-	audited  Wave
+	// awake has the nodes that get a verdict, by host. It lacks newcomers until they are arranged.
+	awake, newcomers []*worker
+	arranged         bool    // unset when a node or its samples have gone
+	usual            *worker // of the largest class, if that is too large for one more to change any place
+	mayRest          bool
+	heardAll         float64 // every node has been heard of since then
+	spoke            []*log
+	auditors         []Auditor
+	audited          Wave
 }
 
 func newCluster(m *model.Model, minSlowdown float64, groups *groups) *cluster {
@@ -42,6 +47,7 @@ func newCluster(m *model.Model, minSlowdown float64, groups *groups) *cluster {
 
 func (c *cluster) judge(end time.Time, events []topics.TaskEvent) []topics.Verdict {
 	now := seconds(end)
+	c.rest()
 	c.forget(now)
 	for i := range events {
 		c.admit(events[i].Host)
@@ -54,10 +60,11 @@ func (c *cluster) judge(end time.Time, events []topics.TaskEvent) []topics.Verdi
 
 	kept := math.Exp((c.Now - now) / strain.Smoothing)
 	c.Now = now
-	verdicts := make([]topics.Verdict, len(c.sorted))
-	for i, w := range c.sorted {
+	verdicts := make([]topics.Verdict, len(c.awake))
+	for i, w := range c.awake {
 		w.Busy = kept*w.Busy + (1-kept)*float64(w.Clock.Load(now))
 		c.test(w, &verdicts[i])
+		c.heardAll = min(c.heardAll, w.Heard)
 	}
 	return verdicts
 }
@@ -83,7 +90,7 @@ func (c *cluster) record(e *topics.TaskEvent, late bool) {
 	for _, a := range c.auditors {
 		a.Event(e)
 	}
-	now, l, w := seconds(e.Time), c.Logs[e.Source], c.Workers[e.Host]
+	now, l, w := seconds(e.Time), c.Logs[e.Source], c.worker(e.Host)
 	switch {
 	case e.Action == topics.SourceEnded && l != nil:
 		l.EndedAt = now
@@ -140,7 +147,7 @@ func (c *cluster) compare() {
 
 // Wave passes a job's word on a wave to its node.
 func (c *cluster) Wave(wave *model.Wave) {
-	if w := c.Workers[wave.Host]; w != nil {
+	if w := c.worker(wave.Host); w != nil {
 		w.Evidence.Wave(wave)
 		c.audit(wave, w)
 	}
@@ -148,7 +155,7 @@ func (c *cluster) Wave(wave *model.Wave) {
 
 // Outcome passes a job's word on an attempt's end to its node.
 func (c *cluster) Outcome(o model.Outcome) {
-	if w := c.Workers[o.Host]; w != nil {
+	if w := c.worker(o.Host); w != nil {
 		w.Evidence.Outcome(c.model, o)
 	}
 }
@@ -176,5 +183,5 @@ func (c *cluster) test(w *worker, v *topics.Verdict) {
 	c.tester.Test(n, c.Now)
 	c.tester.Verdict(n, c.Now, v)
 	v.Host, v.Group, v.Fallback, v.Busy = w.host, w.group, w.fallback, w.Busy
-	v.Changed, w.Said = v.State != w.Said, v.State
+	v.Changed, w.Said, w.cleared = v.State != w.Said, v.State, !v.Suspect
 }

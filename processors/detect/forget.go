@@ -38,16 +38,25 @@ func (c *cluster) forget(now float64) {
 	for host, h := range c.Samples {
 		if now-h.Newest > forgetHost {
 			delete(c.Samples, host)
-			c.sorted = nil
+			c.arranged = false
 		}
 	}
+	if now-c.heardAll > forgetHost || len(c.newcomers) > 0 {
+		c.forgetNodes(now)
+	}
+}
+
+func (c *cluster) forgetNodes(now float64) {
+	c.heardAll = now
 	for host, w := range c.Workers {
 		if idle := now - w.Heard; idle > forgetHost && w.Clock.Load(now) == 0 {
 			if _, sampled := c.groups.heard[host]; idle > forgetNode || (!sampled && c.Samples[host] == nil && !w.Said.Faulty()) {
 				delete(c.Workers, host)
-				c.sorted = nil
+				c.arranged = false
+				continue
 			}
 		}
+		c.heardAll = min(c.heardAll, w.Heard)
 	}
 }
 

@@ -47,6 +47,8 @@ type worker struct {
 	fallback    bool             `cbor:"-"`
 	baseline    *strain.Baseline `cbor:"-"`
 	samples     *strain.Host     `cbor:"-"`
+	cleared     bool             `cbor:"-"` // its last verdict held nothing against it, and nothing has named it since
+	rested      float64          `cbor:"-"` // since when it has had no verdict, or zero
 }
 
 // log is a source of task events.

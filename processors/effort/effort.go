@@ -29,11 +29,14 @@ type Ledger struct {
 	Nodes  map[string]*node  `cbor:"1,keyasint"`
 	Stages map[uint64]*stage `cbor:"2,keyasint"`
 	Swept  int64             `cbor:"3,keyasint"`
+	// Sparse is set if idle nodes may have no verdict. They are then kept for a day.
+	Sparse bool `cbor:"-"`
 }
 
 type node struct {
 	Jobs     []string  `cbor:"1,keyasint"` // the latest first
 	Attempts []attempt `cbor:"2,keyasint"` // the latest last
+	started  int64     `cbor:"-"`          // its last attempt
 }
 
 type attempt struct {
@@ -53,7 +56,9 @@ type stage struct {
 func (l *Ledger) Add(e *topics.TaskEvent) {
 	switch {
 	case e.Action == topics.Started && e.Job != "":
-		l.node(e.Host).ran(e.Job)
+		n := l.node(e.Host)
+		n.ran(e.Job)
+		n.started = e.Time.Unix()
 	// The time of one that waited for its input is not its node's doing.
 	case e.Action == topics.Succeeded && e.CPUTime > 0 && !e.Waits && !e.Start.IsZero() && e.Time.After(e.Start):
 		l.count(l.node(e.Host), attempt{digest.Of(e.Job, e.Attempt), digest.Of(e.Job, e.Stage), e.Time.Unix(), topics.Effort{
@@ -160,6 +165,9 @@ func (l *Ledger) forget(now int64, verdicts []topics.Verdict) {
 	maps.DeleteFunc(l.Stages, func(_ uint64, s *stage) bool { return now-s.Ended > keptFor })
 	maps.DeleteFunc(l.Nodes, func(host string, n *node) bool {
 		n.Attempts = slices.DeleteFunc(n.Attempts, func(a attempt) bool { return now-a.Ended > keptFor })
+		if l.Sparse && now-n.started <= 24*keptFor {
+			return false
+		}
 		_, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return strings.Compare(v.Host, host) })
 		return !judged
 	})

@@ -140,13 +140,18 @@ func (l *Ledger) Close(end time.Time, verdicts []topics.Verdict) (bills []topics
 		bills = l.bill(bills, v, false, v.State == topics.Slow || (graver && v.Score > v.Threshold))
 		bills = l.bill(bills, v, true, graver)
 	}
-	unjudged := func(host string, _ *tab) bool {
+	// A node that rests has no verdict, and its tab must last as if it had.
+	oldest := end.Add(-keptFor)
+	unjudged := func(host string, t *tab) bool {
+		if !t.Faulty && !t.Opened.Before(oldest) {
+			return false
+		}
 		_, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return strings.Compare(v.Host, host) })
 		return !judged
 	}
 	maps.DeleteFunc(l.Slow, unjudged)
 	maps.DeleteFunc(l.Wasted, unjudged)
-	maps.DeleteFunc(l.Jobs, func(_ string, j *job) bool { return end.Sub(j.Heard) > keptFor })
+	maps.DeleteFunc(l.Jobs, func(_ string, j *job) bool { return j.Heard.Before(oldest) })
 	return bills, len(l.Stages) == 0
 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -53,9 +51,7 @@ func (c *analyzeCommand) check(cfg config.Config) error {
 }
 
 func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(300)) // its heap is small, and would be collected all the time
-	}
+	defer paceCollector()()
 	names, err := inventory.ReadNames(s.cfg.Inventory)
 	if err != nil {
 		return err
@@ -71,7 +67,7 @@ func (c *analyzeCommand) Run(ctx context.Context, s *session) error {
 	rules := analysis.Rules{Cluster: s.cfg.Cluster, Detection: s.cfg.Detection, Diagnosis: s.cfg.Diagnosis, Names: names}
 	rules.Explain = &explain.Options{Job: c.Job}
 	watchers := c.watchers(s.cfg.Cluster)
-	report, err := analysis.Run(rules, c.tap(analysis.Ahead(input.Events()), names), input.samples, watchers...)
+	report, err := analysis.Run(rules, c.tap(input.Events(), names), input.samples, watchers...)
 	if err != nil {
 		return err
 	}
