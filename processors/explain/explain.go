@@ -145,10 +145,13 @@ func (x *Explainer) Wave(w *detect.Wave) {
 		return
 	}
 	x.warmed = x.warmed[:0]
+	s := j.stages[w.Stage]
 	for i := range w.Attempts {
-		a := j.stages[w.Stage].find(w.Attempts[i].ID)
+		a := s.find(w.Attempts[i].ID)
 		if a != nil {
-			a.compare(&w.Attempts[i])
+			if a.compare(&w.Attempts[i]); w.Final && a.fate != running {
+				s.unindex(w.Attempts[i].ID)
+			}
 		}
 		if a == nil || !a.cold || !j.reuses {
 			x.warmed = append(x.warmed, w.Attempts[i])

@@ -57,8 +57,7 @@ func (s *stage) explain(faulty []string) Stage {
 	}
 	n := s.norm()
 	tallies := map[Kind]*tally{}
-	for i := range s.attempts {
-		a := &s.attempts[i]
+	for a := range s.attempts.all() {
 		out.Compared = out.Compared || a.usual > 0
 		n.divide(a, func(kind Kind, extra, reference float64) {
 			if tallies[kind] == nil {

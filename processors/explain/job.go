@@ -123,9 +123,8 @@ func (j *job) bill(host string, harm topics.JobHarm) {
 // conclude explains a stage, and keeps it only if it may be told.
 func (j *job) conclude(s *stage) {
 	delete(j.stages, s.name)
-	s.index = nil // which makes room for the sums
-	for i := range s.attempts {
-		j.taskSeconds += max(s.attempts[i].took(), 0)
+	for a := range s.attempts.all() {
+		j.taskSeconds += max(a.took(), 0)
 	}
 	var faulty []string
 	for _, n := range j.nodes() {

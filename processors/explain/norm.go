@@ -24,12 +24,12 @@ type norm struct {
 }
 
 func (s *stage) norm() (n norm) {
-	values := make([]float64, 0, len(s.attempts))
+	values := make([]float64, 0, s.attempts.count)
 	// middle returns the median measure, and the number, of the sound attempts that are wanted.
 	middle := func(wanted func(*attempt) bool, measure func(*attempt) float64) (float64, int) {
 		values = values[:0]
-		for i := range s.attempts {
-			if a := &s.attempts[i]; wanted(a) && a.fate == succeeded && a.timed() && !a.node.blamed(a) {
+		for a := range s.attempts.all() {
+			if wanted(a) && a.fate == succeeded && a.timed() && !a.node.blamed(a) {
 				values = append(values, measure(a))
 			}
 		}

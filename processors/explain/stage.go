@@ -78,8 +78,8 @@ func (a *attempt) compare(t *detect.Timed) {
 type stage struct {
 	activity
 	name, source string
-	attempts     []attempt
-	index        map[uint64]int32 // by a hash of the attempt's id
+	attempts     attempts
+	index        map[uint64]int32 // those of which more may be told, by a hash of the id
 	reduce       bool
 }
 
@@ -91,8 +91,7 @@ func (s *stage) begin(e *topics.TaskEvent, n *node) bool {
 	at := seconds(e.Time)
 	s.source, s.reduce = e.Source, e.Reduce
 	s.start(at)
-	s.index[xxhash.Sum64String(e.Attempt)] = int32(len(s.attempts))
-	s.attempts = append(s.attempts, attempt{node: n, task: xxhash.Sum64String(e.Task), since: at, end: at, waits: e.Waits})
+	s.index[xxhash.Sum64String(e.Attempt)] = s.attempts.add(attempt{node: n, task: xxhash.Sum64String(e.Task), since: at, end: at, waits: e.Waits})
 	return true
 }
 
@@ -102,10 +101,12 @@ func (s *stage) find(id string) *attempt {
 		return nil
 	}
 	if i, ok := s.index[xxhash.Sum64String(id)]; ok {
-		return &s.attempts[i]
+		return s.attempts.at(i)
 	}
 	return nil
 }
+
+func (s *stage) unindex(id string) { delete(s.index, xxhash.Sum64String(id)) }
 
 func (s *stage) finish(a *attempt, e *topics.TaskEvent) {
 	if !e.Waits && !e.Start.IsZero() { // a driver's log tells the exact start only now
@@ -122,8 +123,7 @@ func (s *stage) finish(a *attempt, e *topics.TaskEvent) {
 // span leaves out the time in which its attempts only waited for input, unless none was ever released.
 func (s *stage) span() (from, to float64) {
 	from, first := math.Inf(1), math.Inf(1)
-	for i := range s.attempts {
-		a := &s.attempts[i]
+	for a := range s.attempts.all() {
 		if first, to = min(first, a.since), max(to, a.end, a.since); !a.waits {
 			from = min(from, a.since)
 		}
@@ -136,9 +136,9 @@ func (s *stage) span() (from, to float64) {
 
 // tasks is how many its attempts are of.
 func (s *stage) tasks() int {
-	all := make([]uint64, len(s.attempts))
-	for i := range s.attempts {
-		all[i] = s.attempts[i].task
+	all := make([]uint64, 0, s.attempts.count)
+	for a := range s.attempts.all() {
+		all = append(all, a.task)
 	}
 	slices.Sort(all)
 	return len(slices.Compact(all))
@@ -146,16 +146,16 @@ func (s *stage) tasks() int {
 
 // slots is the most attempts that ran at once. It looks at each one's middle, since one's end overlaps the next one's start.
 func (s *stage) slots() (most int) {
-	starts, ends := make([]float64, 0, len(s.attempts)), make([]float64, 0, len(s.attempts))
-	for i := range s.attempts {
-		if a := &s.attempts[i]; !a.waits {
+	starts, ends := make([]float64, 0, s.attempts.count), make([]float64, 0, s.attempts.count)
+	for a := range s.attempts.all() {
+		if !a.waits {
 			starts, ends = append(starts, a.since), append(ends, a.end)
 		}
 	}
 	slices.Sort(starts)
 	slices.Sort(ends)
-	for i := range s.attempts {
-		middle := (s.attempts[i].since + s.attempts[i].end) / 2
+	for a := range s.attempts.all() {
+		middle := (a.since + a.end) / 2
 		passed := func(times []float64) int {
 			return sort.Search(len(times), func(n int) bool { return times[n] > middle })
 		}

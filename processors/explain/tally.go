@@ -33,8 +33,7 @@ func (s *stage) delay(t *tally, tasks, slots int) float64 {
 		}
 	}
 	var end, sooner float64
-	for i := range s.attempts {
-		a := &s.attempts[i]
+	for a := range s.attempts.all() {
 		if a.fate != succeeded && a.fate != running {
 			continue
 		}
