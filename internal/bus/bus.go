@@ -67,10 +67,10 @@ type client struct {
 
 func (b *Bus) newClient(names ...string) client {
 	transport := &kafka.Transport{
-		Dial: b.security.dial, DialTimeout: requestTimeout,
+		Dial: b.dial, DialTimeout: requestTimeout,
 		ClientID: ClientID, MetadataTopics: names, MetadataTTL: time.Minute,
 	}
-	return client{&kafka.Client{Addr: kafka.TCP(b.cfg.Brokers...), Transport: transport, Timeout: requestTimeout}, transport}
+	return client{&kafka.Client{Addr: b.bootstrap(), Transport: transport, Timeout: requestTimeout}, transport}
 }
 
 func (b *Bus) clientFor(topic string) client {

@@ -5,11 +5,7 @@ import (
 	"fmt"
 	"net"
 	"sync/atomic"
-	"time"
 )
-
-// dialTimeout leaves time to try other brokers when one is down.
-const dialTimeout = 3 * time.Second
 
 // security opens every connection, and hands it to kafka-go or sarama already
 // encrypted and logged in. So both have the same mechanisms and the same errors,
@@ -24,14 +20,19 @@ type security struct {
 
 // dial uses ctx for the opening only.
 func (s *security) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return s.connect(ctx, network, address, !s.welcome.Load())
+}
+
+// connect wants an answer from the broker if greet is set, even where there is no login.
+func (s *security) connect(ctx context.Context, network, address string, greet bool) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	raw, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, address)
+	raw, err := tcp.DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { _ = raw.Close() })
-	conn, err := s.open(ctx, raw, address)
+	conn, err := s.open(ctx, raw, address, greet)
 	if !keep() {
 		err = fmt.Errorf("it took the connection, but the greeting or login did not finish (%w): check the port, and any KDC", ctx.Err())
 	}
@@ -42,7 +43,7 @@ func (s *security) dial(ctx context.Context, network, address string) (net.Conn,
 	return conn, nil
 }
 
-func (s *security) open(ctx context.Context, conn net.Conn, address string) (_ net.Conn, err error) {
+func (s *security) open(ctx context.Context, conn net.Conn, address string, greet bool) (_ net.Conn, err error) {
 	if s.tls.On() {
 		if conn, err = s.tls.handshake(ctx, conn, address); err != nil {
 			return nil, err
@@ -51,7 +52,7 @@ func (s *security) open(ctx context.Context, conn net.Conn, address string) (_ n
 	if s.sasl.Mechanism != "" {
 		return conn, s.logIn(ctx, conn, address)
 	}
-	if !s.welcome.Load() {
+	if greet {
 		if err := s.greet(conn); err != nil {
 			return nil, err
 		}
