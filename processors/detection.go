@@ -111,8 +111,11 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	}
 	// The pace changes no result, so it alone may go by the clock.
 	if batch.Mark.Waiting || batch.Load != nil && time.Since(d.paced) >= paceEvery {
-		d.paced = time.Now()
 		out.Emit(d.cluster.Pace(), string(d.cluster), topics.EncodePace(d.Windows.Inbox.Through(d.cluster.Tasks(), d.cluster.Samples())))
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		d.paced = time.Now() // not sooner, or with slow brokers the next would be due at once
 	}
 	beat := d.Windows.Inbox.Beat
 	d.metrics.stand(&d.Windows)

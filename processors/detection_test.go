@@ -3,6 +3,7 @@ package processors
 import (
 	"log/slog"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
@@ -43,4 +44,34 @@ func TestDetectionJudgesCountsTheLateAndTellsThePaceWhenAsked(t *testing.T) {
 	assert.InDelta(t, time.Since(noon).Seconds(), metrics.age(&metrics.beat)(), 3600)
 	paces := out[cluster.Pace()]
 	assert.Equal(t, topics.EncodePace(noon.Add(25*time.Second)), paces[len(paces)-1])
+}
+
+// slowKafka takes a second to acknowledge.
+type slowKafka struct {
+	emitted
+	unacknowledged bool
+}
+
+func (k *slowKafka) Emit(topic, key string, value []byte) {
+	k.emitted.Emit(topic, key, value)
+	k.unacknowledged = true
+}
+
+func (k *slowKafka) Flush() error {
+	if k.unacknowledged {
+		time.Sleep(time.Second)
+	}
+	k.unacknowledged = false
+	return nil
+}
+
+func TestSlowBrokersDoNotMakeEveryBatchWaitForThePace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, out := newPipeline(detectionState{}, diagnosisState{}).detection, &slowKafka{emitted: emitted{}}
+		for range 10 {
+			require.NoError(t, d.Step(topics.Batch{Mark: topics.Mark{Topic: d.cluster.Tasks(), Partitions: 1}, Load: &topics.Load{}}, out))
+			require.NoError(t, out.Flush())
+		}
+		assert.Len(t, out.emitted[d.cluster.Pace()], 1)
+	})
 }
