@@ -69,7 +69,7 @@ func (b *bench) backlog(ctx context.Context, nodes int) (c *cluster, p pass, err
 	if err := sleepUntil(ctx, time.Now().Add(2*time.Second)); err != nil {
 		return c, p, err
 	}
-	server, err := b.serve(ctx, c, processorRoles)
+	server, err := serve(ctx, b.binary, c, processorRoles)
 	if err != nil {
 		return c, p, err
 	}

@@ -32,7 +32,7 @@ func (b *bench) disk(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := b.serve(ctx, c, "--elasticsearch", address, "--set", "elasticsearch.username=elastic", "--set", "elasticsearch.password="+password)
+	server, err := serve(ctx, b.binary, c, "--elasticsearch", address, "--set", "elasticsearch.username=elastic", "--set", "elasticsearch.password="+password)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (b *bench) latency(ctx context.Context) error {
 	if err := errors.Join(err, os.Mkdir(logDir, 0o750)); err != nil {
 		return err
 	}
-	server, err := b.serve(ctx, c)
+	server, err := serve(ctx, b.binary, c)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/segmentio/kafka-go"
 
 	"laggard/processors/window"
 	"laggard/topics"
@@ -25,54 +24,91 @@ type phase struct {
 	steps  []step
 }
 
-// live runs every role that costs anything, in one process, under load in real time.
-func (b *bench) live(ctx context.Context) error {
-	c, err := b.newCluster(ctx)
-	if err != nil {
-		return err
-	}
-	phases, err := b.recordPhases(ctx, c)
-	if err != nil {
-		return err
-	}
-	var documents atomic.Int64
-	search := httptest.NewServer(standIn(&documents))
-	defer search.Close()
-	server, err := b.serve(ctx, c, "--elasticsearch", search.URL)
-	if err != nil {
-		return err
-	}
-	defer server.stop()
+// cost is what a server took for a phase.
+type cost struct {
+	cpuSeconds float64
+	peakMiB    uint64
+}
 
+// live runs every role that costs anything, in one process, under load in real time.
+// The released binary then gets the same load.
+func (b *bench) live(ctx context.Context) error {
+	released, err := b.release(ctx)
+	if err != nil {
+		return err
+	}
+	phases, err := b.recordPhases(ctx)
+	if err != nil {
+		return err
+	}
 	fmt.Printf("%d nodes; roles relay, intake, detection, diagnosis, metrics, page, and sink to a stand-in that stores nothing\n", b.nodes)
-	fmt.Println("| Phase | Seconds | Events/s | Samples/s | Documents/s | Cores | Peak MiB | Most behind, s | Sink behind, records | Late events |")
-	for _, p := range phases {
-		stored := documents.Load()
-		before, err := server.usage()
-		if err != nil {
-			return err
-		}
-		k, err := keepUp(ctx, c, server, p.steps)
-		after, usageErr := server.usage()
-		unstored, lagErr := c.lag(ctx, c.Name("elasticsearch"))
-		if err := errors.Join(err, usageErr, lagErr); err != nil {
-			return err
-		}
-		seconds := after.at.Sub(before.at).Seconds()
-		fmt.Printf("| %s | %.0f | %.0f | %.0f | %.0f | %.2f | %d | %.1f | %d | %.0f |\n", p.name, seconds, k.events/seconds, k.samples/seconds,
-			float64(documents.Load()-stored)/seconds, after.cores(before), after.peakMiB, k.behind, unstored, k.late)
+	fmt.Println("Each sample is a record batch of its own. A produce request carries one for each partition.")
+	fmt.Println("| Binary | Phase | Seconds | Events/s | Samples/s | Documents/s | Cores | Peak MiB | Most behind, s | Unread at the end, records | Late events |")
+	ours, err := b.play(ctx, "this", b.binary, phases)
+	if err != nil || released == "" {
+		return err
+	}
+	compared := phases[:len(phases)-1]
+	theirs, err := b.play(ctx, "released", released, compared)
+	if err != nil {
+		return err
+	}
+	for i, p := range compared {
+		fmt.Printf("against the release, %s: %.2f of the CPU time, %.2f of the peak memory\n",
+			p.name, ours[i].cpuSeconds/theirs[i].cpuSeconds, float64(ours[i].peakMiB)/float64(theirs[i].peakMiB))
 	}
 	return nil
 }
 
-func (b *bench) recordPhases(ctx context.Context, c *cluster) (phases []phase, err error) {
+// play gives a binary the load on topics of its own.
+func (b *bench) play(ctx context.Context, name, binary string, phases []phase) (costs []cost, _ error) {
+	c, err := b.newCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var documents atomic.Int64
+	search := httptest.NewServer(standIn(&documents))
+	defer search.Close()
+	server, err := serve(ctx, binary, c, "--elasticsearch", search.URL)
+	if err != nil {
+		return nil, err
+	}
+	defer server.stop()
+	out, err := dial(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer out.conn.Close()
+	for _, p := range phases {
+		stored := documents.Load()
+		before, err := server.usage()
+		if err != nil {
+			return nil, err
+		}
+		k, err := keepUp(ctx, out, server, p.steps)
+		after, usageErr := server.usage()
+		unstored, sinkErr := c.lag(ctx, c.Name("elasticsearch"))
+		untaken, intakeErr := c.lag(ctx, c.Name("intake"))
+		if err := errors.Join(err, usageErr, sinkErr, intakeErr); err != nil {
+			return nil, err
+		}
+		seconds := after.at.Sub(before.at).Seconds()
+		fmt.Printf("| %s | %s | %.0f | %.0f | %.0f | %.0f | %.2f | %d | %.1f | %d | %.0f |\n", name, p.name, seconds, k.events/seconds, k.samples/seconds,
+			float64(documents.Load()-stored)/seconds, after.cores(before), after.peakMiB, k.behind, max(unstored, untaken), k.late)
+		costs = append(costs, cost{after.cpuSeconds - before.cpuSeconds, after.peakMiB})
+	}
+	return costs, nil
+}
+
+func (b *bench) recordPhases(ctx context.Context) (phases []phase, err error) {
+	c := &cluster{Cluster: "bench", log: slog.Default()}
 	f := newFeed(c, busy(b.nodes, time.Hour), time.Now().Add(-time.Hour).Truncate(time.Second))
 	defer f.close()
 	phases = []phase{
 		// A node's evidence is full after four waves of its slots.
-		{name: "filling up", length: b.long(150 * time.Second)},
-		{name: "full", length: b.long(90 * time.Second)},
-		{name: "one job falls silent", length: window.DefaultConfig().LongestWait + 30*time.Second},
+		{name: "filling up", length: b.long(130 * time.Second)},
+		{name: "full", length: b.long(80 * time.Second)},
+		{name: "one job falls silent", length: window.DefaultConfig().LongestWait + 20*time.Second},
 	}
 	for i := range phases {
 		if i == len(phases)-1 { // every window now waits for it, and holds its events meanwhile
@@ -93,11 +129,11 @@ type keeping struct {
 }
 
 // keepUp publishes steps as time passes.
-func keepUp(ctx context.Context, c *cluster, server *process, steps []step) (k keeping, _ error) {
-	client, due := &kafka.Client{Addr: kafka.TCP(c.bus.Brokers()...)}, time.Now()
+func keepUp(ctx context.Context, out *wire, server *process, steps []step) (k keeping, _ error) {
+	due := time.Now()
 	for i, s := range steps {
 		due = due.Add(lookEvery)
-		if err := errors.Join(sleepUntil(ctx, due), s.publish(ctx, client)); err != nil {
+		if err := errors.Join(sleepUntil(ctx, due), out.publish(s)); err != nil {
 			return k, err
 		}
 		k.events, k.samples = k.events+float64(s.events), k.samples+float64(s.samples)

@@ -21,15 +21,16 @@ import (
 )
 
 // patience ends a part that hangs.
-const patience = 15 * time.Minute
+const patience = 20 * time.Minute
 
 // bench is one run's settings.
 type bench struct {
-	binary string
-	kafka  string
-	nodes  int
-	scale  float64 // of each part's length
-	dir    string  // scratch
+	binary   string
+	released bool
+	kafka    string
+	nodes    int
+	scale    float64 // of each part's length
+	dir      string  // scratch
 }
 
 type part struct {
@@ -51,6 +52,7 @@ func parts() []part {
 func main() {
 	b := &bench{kafka: os.Getenv("LAGGARD_TEST_KAFKA")}
 	flag.StringVar(&b.binary, "binary", "bin/laggard", "the binary to measure")
+	flag.BoolVar(&b.released, "released", true, "give the live load to the released binary too, which is built from git's history")
 	flag.IntVar(&b.nodes, "nodes", 10_000, "the size of the large cluster; the small one is a tenth of it")
 	flag.Float64Var(&b.scale, "scale", 1, "makes each part this many times as long")
 	flag.Parse()

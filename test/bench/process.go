@@ -43,7 +43,7 @@ func (p *process) stop() {
 }
 
 // serve starts `laggard serve` on the cluster, and waits until it answers.
-func (b *bench) serve(ctx context.Context, c *cluster, args ...string) (*process, error) {
+func serve(ctx context.Context, binary string, c *cluster, args ...string) (*process, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (b *bench) serve(ctx context.Context, c *cluster, args ...string) (*process
 	if err := listener.Close(); err != nil {
 		return nil, err
 	}
-	p, err := start(ctx, b.binary, append(c.flags("serve", "--set", "http.listen="+listen), args...)...)
+	p, err := start(ctx, binary, append(c.flags("serve", "--set", "http.listen="+listen), args...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (b *bench) week(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server, err := b.serve(ctx, c)
+	server, err := serve(ctx, b.binary, c)
 	if err != nil {
 		return err
 	}
