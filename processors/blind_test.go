@@ -1,6 +1,7 @@
 package processors
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -43,9 +44,9 @@ func newPair(t *testing.T) *pair {
 func (p *pair) detect(s detectionState, method topics.Method) {
 	rules := detect.DefaultConfig()
 	rules.Method = method
-	saved, err := saveDetection(newDetection(s, detect.DefaultConfig(), window.DefaultConfig(), p.cluster, nil, nil).State())
-	require.NoError(p, err)
-	s, err = openDetection(rules, saved)
+	var saved bytes.Buffer
+	require.NoError(p, saveDetection(&saved, newDetection(s, detect.DefaultConfig(), window.DefaultConfig(), p.cluster, nil, nil).State()))
+	s, err := openDetection(rules, saved.Bytes())
 	require.NoError(p, err)
 	p.detection = newDetection(s, rules, window.DefaultConfig(), p.cluster, newDetectionMetrics(nil), slog.New(slog.DiscardHandler))
 }

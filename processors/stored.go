@@ -2,6 +2,7 @@ package processors
 
 import (
 	"cmp"
+	"io"
 	"time"
 
 	"laggard/internal/naming"
@@ -16,9 +17,12 @@ import (
 	"laggard/topics/stored"
 )
 
-type storedDetection struct {
-	Windows   []byte        `cbor:"1,keyasint"`
-	Detector  []byte        `cbor:"2,keyasint"`
+// part is another package's state: as it is written, or as it is read.
+type part interface{ stored.Part | []byte }
+
+type storedDetection[P part] struct {
+	Windows   P             `cbor:"1,keyasint"`
+	Detector  P             `cbor:"2,keyasint"`
 	LastRound time.Time     `cbor:"3,keyasint"`
 	Roster    naming.Roster `cbor:"4,keyasint"`
 	Efforts   effort.Ledger `cbor:"5,keyasint"`
@@ -28,8 +32,8 @@ type storedDetection struct {
 	Since     time.Time     `cbor:"9,keyasint"`
 }
 
-type storedDiagnosis struct {
-	Diagnoser []byte         `cbor:"1,keyasint"`
+type storedDiagnosis[P part] struct {
+	Diagnoser P              `cbor:"1,keyasint"`
 	Waiting   []topics.Round `cbor:"2,keyasint"`
 	Newest    time.Time      `cbor:"3,keyasint"`
 	Beat      time.Time      `cbor:"4,keyasint"`
@@ -63,17 +67,15 @@ func detectionCodec(rules detect.Config) shell.Codec[detectionState] {
 	}
 }
 
-func saveDetection(d detectionState) ([]byte, error) {
-	windows, windowsErr := d.Windows.Save()
-	detector, detectorErr := d.Detector.Save()
-	if err := cmp.Or(windowsErr, detectorErr); err != nil {
-		return nil, err
-	}
-	return stored.Marshal(storedDetection{Windows: windows, Detector: detector, LastRound: d.LastRound, Roster: d.Roster, Efforts: d.Efforts, Harms: d.Harms, Quota: d.Quota, Method: d.Method, Since: d.Since})
+func saveDetection(w io.Writer, d detectionState) error {
+	return stored.Write(w, storedDetection[stored.Part]{
+		Windows: d.Windows.Save, Detector: d.Detector.Save, LastRound: d.LastRound,
+		Roster: d.Roster, Efforts: d.Efforts, Harms: d.Harms, Quota: d.Quota, Method: d.Method, Since: d.Since,
+	})
 }
 
 func openDetection(rules detect.Config, data []byte) (detectionState, error) {
-	var s storedDetection
+	var s storedDetection[[]byte]
 	if err := stored.Unmarshal(data, &s); err != nil {
 		return detectionState{}, err
 	}
@@ -90,16 +92,14 @@ var diagnosisCodec = shell.Codec[diagnosisState]{
 	}),
 }
 
-func saveDiagnosis(d diagnosisState) ([]byte, error) {
-	diagnoser, err := d.Diagnoser.Save()
-	if err != nil {
-		return nil, err
-	}
-	return stored.Marshal(storedDiagnosis{Diagnoser: diagnoser, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated, Roster: d.Roster, Partial: d.Partial})
+func saveDiagnosis(w io.Writer, d diagnosisState) error {
+	return stored.Write(w, storedDiagnosis[stored.Part]{
+		Diagnoser: d.Diagnoser.Save, Waiting: d.Waiting, Newest: d.Newest, Beat: d.Beat, Repeated: d.Repeated, Roster: d.Roster, Partial: d.Partial,
+	})
 }
 
 func openDiagnosis(data []byte) (diagnosisState, error) {
-	var s storedDiagnosis
+	var s storedDiagnosis[[]byte]
 	if err := stored.Unmarshal(data, &s); err != nil {
 		return diagnosisState{}, err
 	}

@@ -195,9 +195,10 @@ func TestARestoredDetectorGivesTheSameVerdicts(t *testing.T) {
 		steady, restored := New(cfg), New(cfg)
 		for i, end := range ends {
 			if i%5 == 0 {
-				data, err := restored.Save()
+				var data bytes.Buffer
+				err := restored.Save(&data)
 				require.NoError(t, err)
-				restored, err = Open(cfg, data)
+				restored, err = Open(cfg, data.Bytes())
 				require.NoError(t, err)
 			} else if i < 4 || i%7 == 0 {
 				var data bytes.Buffer

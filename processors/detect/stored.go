@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -63,8 +64,8 @@ type log struct {
 	id string `cbor:"-"`
 }
 
-// Save returns all that the detector knows, for [Open].
-func (d *Detector) Save() ([]byte, error) {
+// Save writes all that the detector knows, for [Open].
+func (d *Detector) Save(w io.Writer) error {
 	s := storedDetector{Hardware: d.groups.hardware, Described: d.groups.heard}
 	switch r := d.rule.(type) {
 	case *paper:
@@ -72,7 +73,7 @@ func (d *Detector) Save() ([]byte, error) {
 	case *cluster:
 		s.Default = &r.clusterState
 	}
-	return stored.Marshal(s)
+	return stored.Write(w, s)
 }
 
 // Open returns a detector that carries on from what [Detector.Save] wrote. If that

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"time"
 
@@ -64,9 +65,9 @@ type storedCharge struct {
 	Failures int          `cbor:"3,keyasint"`
 }
 
-// Save returns all that the diagnoser knows, for [Open].
-func (d *Diagnoser) Save() ([]byte, error) {
-	return stored.Marshal(storedDiagnoser{
+// Save writes all that the diagnoser knows, for [Open].
+func (d *Diagnoser) Save(w io.Writer) error {
+	return stored.Write(w, storedDiagnoser{
 		Cluster: d.Cluster, CriticalCost: d.CriticalCost, Judged: d.Judged,
 		Spent: eachValue(d.Spent, storeCharge), Baselines: eachValue(d.Baselines, storeBaseline),
 		Hosts: eachValue(d.Hosts, func(h *history) []storedBucket { return each(h.Buckets, storeBucket) }),

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,9 +12,9 @@ import (
 
 func TestEveryFieldIsSaved(t *testing.T) {
 	want := storedtest.Full[Diagnoser]()
-	data, err := want.Save()
-	require.NoError(t, err)
-	got, err := Open(data)
+	var data bytes.Buffer
+	require.NoError(t, want.Save(&data))
+	got, err := Open(data.Bytes())
 	require.NoError(t, err)
 	assert.Equal(t, want, got, "a new field needs a place in stored.go")
 }

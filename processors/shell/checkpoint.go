@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -48,7 +49,7 @@ type storedCheckpoint struct {
 
 // Codec says how a machine's state is stored.
 type Codec[State any] struct {
-	Save func(State) ([]byte, error)
+	Save func(io.Writer, State) error
 	Open func([]byte) (State, error)
 	// OpenGob reads formats 1 and 2. [FromGob] makes it.
 	OpenGob func(*gob.Decoder) (Checkpoint[State], error)
@@ -68,20 +69,17 @@ func FromGob[Old, State any](upgrade func(Old) (State, error)) func(*gob.Decoder
 
 // Encode returns a checkpoint in the current format.
 func (f Codec[State]) Encode(c Checkpoint[State]) ([]byte, error) {
-	state, err := f.Save(c.State)
-	if err != nil {
-		return nil, err
-	}
 	var packed bytes.Buffer
-	w, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	w, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 	if err != nil {
 		return nil, err
 	}
-	_, err = w.Write(state)
-	if err := errors.Join(err, w.Close()); err != nil {
+	if err := errors.Join(f.Save(w, c.State), w.Close()); err != nil {
 		return nil, err
 	}
-	return stored.Append([]byte{checkpointFormat}, storedCheckpoint{c.Place.Next, c.Place.Newest, packed.Bytes()})
+	const placeBytes = 64
+	data := append(make([]byte, 0, placeBytes+packed.Len()), checkpointFormat) // it is kept, so with no room to spare
+	return stored.Append(data, storedCheckpoint{c.Place.Next, c.Place.Newest, packed.Bytes()})
 }
 
 // Decode reads a checkpoint of the current format, or of an earlier one.

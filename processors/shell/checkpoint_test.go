@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"io"
 	"testing"
 	"time"
 
@@ -40,7 +41,10 @@ func TestCheckpointsAreSpacedByTheirCost(t *testing.T) {
 
 // Letters is a codec for tests.
 var Letters = Codec[string]{
-	Save: func(s string) ([]byte, error) { return []byte(s), nil },
+	Save: func(w io.Writer, s string) error {
+		_, err := io.WriteString(w, s)
+		return err
+	},
 	Open: func(data []byte) (string, error) { return string(data), nil },
 }
 

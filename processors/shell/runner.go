@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"bytes"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -144,7 +143,6 @@ func (r *runner[State]) save(ctx goka.Context) {
 	}
 	// goka commits this message once the value is acknowledged.
 	r.saved.Store(r.place.Next)
-	data = bytes.Clone(data) // it is kept, so without its unused room
 	r.spare.keep(data, r.place, time.Now())
 	ctx.SetValue(data)
 }

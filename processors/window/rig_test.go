@@ -109,9 +109,8 @@ func play(t *testing.T, batches []topics.Batch, restartEvery int) *outcome {
 	o := &outcome{closedAt: map[float64]float64{}, events: map[float64]string{}}
 	for i, batch := range batches {
 		if restartEvery > 0 && i%restartEvery == 0 {
-			saved, err := o.windows.Save()
-			require.NoError(t, err)
-			o.windows, err = window.Open(saved)
+			var err error
+			o.windows, err = reopen(t, &o.windows)
 			require.NoError(t, err)
 		}
 		require.NoError(t, o.windows.Take(window.DefaultConfig(), cluster, batch, o))

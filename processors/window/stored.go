@@ -1,6 +1,7 @@
 package window
 
 import (
+	"io"
 	"slices"
 	"time"
 
@@ -45,8 +46,8 @@ type storedWindow struct {
 	Packed [][]byte  `cbor:"2,keyasint"`
 }
 
-// Save returns all that w holds, for [Open].
-func (w *Windows) Save() ([]byte, error) {
+// Save writes all that w holds, for [Open].
+func (w *Windows) Save(to io.Writer) error {
 	mark := &w.Watermark
 	s := storedWindows{
 		Read: w.Inbox.Read, Beat: w.Inbox.Beat, Closed: w.Queue.Closed, Active: w.Queue.Active, Tellers: w.Tellers,
@@ -57,7 +58,7 @@ func (w *Windows) Save() ([]byte, error) {
 		for _, load := range tick.Loads {
 			batch, err := topics.Batch{Load: load}.Encode()
 			if err != nil {
-				return nil, err
+				return err
 			}
 			held.Batches = append(held.Batches, batch)
 		}
@@ -69,7 +70,7 @@ func (w *Windows) Save() ([]byte, error) {
 	for _, open := range w.Queue.Open {
 		s.Open = append(s.Open, storedWindow{End: open.End, Packed: append(slices.Clip(open.Packed), topics.PackEvents(open.Events))})
 	}
-	return stored.Marshal(s)
+	return stored.Write(to, s)
 }
 
 // Open returns windows that carry on from what [Windows.Save] wrote.

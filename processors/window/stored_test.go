@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -12,13 +13,18 @@ import (
 	"laggard/topics/stored/storedtest"
 )
 
+func reopen(t *testing.T, w *window.Windows) (window.Windows, error) {
+	t.Helper()
+	var data bytes.Buffer
+	require.NoError(t, w.Save(&data))
+	return window.Open(data.Bytes())
+}
+
 func TestEveryFieldIsSaved(t *testing.T) {
 	want := storedtest.Full[window.Windows]()
 	open := want.Queue.Open[0]
 	open.Packed, want.Queue.Open = [][]byte{topics.PackEvents(open.Events[:1])}, want.Queue.Open[:1]
-	data, err := want.Save()
-	require.NoError(t, err)
-	got, err := window.Open(data)
+	got, err := reopen(t, &want)
 	require.NoError(t, err)
 	open.Packed, open.Events = append(open.Packed, topics.PackEvents(open.Events)), nil
 	unpacked := func(w window.Windows) (events []topics.TaskEvent) {
@@ -37,9 +43,7 @@ func TestEveryFieldIsSaved(t *testing.T) {
 func TestAPackedWindowThatCannotBeReadIsAnErrorAndStaysOpen(t *testing.T) {
 	var w window.Windows
 	w.Queue.Open = []*window.Window{{End: at(5), Packed: [][]byte{[]byte("damaged")}}}
-	data, err := w.Save()
-	require.NoError(t, err)
-	_, err = window.Open(data)
+	_, err := reopen(t, &w)
 	require.ErrorContains(t, err, "the events of the window")
 
 	assert.Empty(t, slices.Collect(w.Queue.Close(at(10))))
