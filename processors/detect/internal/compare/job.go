@@ -100,7 +100,7 @@ func (c *Comparer) End(j *Job, e *topics.TaskEvent, a *track.Attempt, place Plac
 }
 
 // Compare tells nodes of their waves that have ended, or are running long. If the
-// job is over, each word is the last.
+// job is over, each word is the last, and its stages are dropped.
 func (c *Comparer) Compare(j *Job, source *track.Source, over bool, to model.Witness) {
 	c.round++
 	c.slopes, c.skewScore, c.now = c.Contention.slopes(), c.Outliers.score(c.Model), source.Heard
@@ -113,11 +113,14 @@ func (c *Comparer) Compare(j *Job, source *track.Source, over bool, to model.Wit
 		s.open = slices.DeleteFunc(s.open, func(w *wave) bool { return c.assess(j, s, w, source, over || idle, to) })
 		s.Failures.release(c.Model, s, over || idle, to)
 		s.trim(c.Model)
-		if idle {
+		if over || idle {
 			delete(j.byKey, s.Key)
 		}
-		return idle
+		return over || idle
 	})
+	if over {
+		j.Wins, j.winsOf = nil, nil
+	}
 }
 
 // settle notes a wave's end, and reports whether it has ended.

@@ -211,7 +211,7 @@ func (s *Source) End() {
 	for _, a := range s.attempts() {
 		a.Abandon()
 	}
-	s.Clocks, s.Executors = nil, nil
+	s.Clocks, s.Executors, s.running = nil, nil, nil
 }
 
 // attempts returns the running ones in a fixed order, since each moves a clock.
