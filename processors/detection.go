@@ -161,6 +161,7 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 		d.Efforts.Add(&w.Events[i])
 	}
 	verdicts := d.Detector.Judge(w.End, w.Events)
+	d.Windows.Queue.Reuse(w.Events)
 	d.Roster.Keep(verdicts)
 	if d.owed.waiting = beat; len(verdicts) > 0 {
 		d.owed = debts{waiting: beat}

@@ -8,38 +8,52 @@ import (
 	"laggard/topics"
 )
 
-// canonical sorts events and drops their duplicates.
-func canonical(parts [][]topics.TaskEvent) []topics.TaskEvent {
-	// Events are big, so small keys are sorted and each event is moved once.
-	type key struct {
-		moment int64
-		event  *topics.TaskEvent
-	}
-	count := 0
-	for _, events := range parts {
-		count += len(events)
-	}
-	keys := make([]key, 0, count)
-	for _, events := range parts {
-		for i := range events {
-			// Topics carry milliseconds, so finer stamps must not decide the order.
-			e := &events[i]
-			keys = append(keys, key{e.Time.UnixMilli()*int64(len(life)) + int64(slices.Index(life, e.Action)), e})
-		}
+// Events are big, so small keys are sorted and each event is moved once.
+type key struct {
+	moment int64
+	index  int
+}
+
+// canonical sorts events in place and drops their duplicates. They arrived in
+// the order events[first:], events[:first].
+func canonical(events []topics.TaskEvent, first int) []topics.TaskEvent {
+	keys := make([]key, len(events))
+	for n := range keys {
+		i := (first + n) % len(events)
+		// Topics carry milliseconds, so finer stamps must not decide the order.
+		keys[n] = key{events[i].Time.UnixMilli()*int64(len(life)) + int64(slices.Index(life, events[i].Action)), i}
 	}
 	compare := func(a, b key) int {
 		if a.moment != b.moment {
 			return cmp.Compare(a.moment, b.moment)
 		}
-		return byName(a.event, b.event)
+		return byName(&events[a.index], &events[b.index])
 	}
 	slices.SortFunc(keys, compare)
-	keys = slices.CompactFunc(keys, func(a, b key) bool { return compare(a, b) == 0 })
-	sorted := make([]topics.TaskEvent, len(keys))
+	kept := 0
 	for i, k := range keys {
-		sorted[i] = *k.event
+		if kept == 0 || compare(keys[kept-1], k) != 0 {
+			keys[kept], keys[i] = k, keys[kept]
+			kept++
+		}
 	}
-	return sorted
+	permute(events, keys)
+	clear(events[kept:])
+	return events[:kept]
+}
+
+// permute puts each event where its key is, one cycle of moves at a time.
+func permute(events []topics.TaskEvent, keys []key) {
+	for start := range keys {
+		if keys[start].index == start {
+			continue
+		}
+		held, to := events[start], start
+		for from := keys[to].index; from != start; to, from = from, keys[from].index {
+			events[to], keys[to].index = events[from], to
+		}
+		events[to], keys[to].index = held, to
+	}
 }
 
 func byName(a, b *topics.TaskEvent) int {

@@ -13,7 +13,7 @@ import (
 // jumps to the next event, so that a weekend without jobs costs nothing.
 const linger = 2 * time.Minute
 
-// packFrom is how many events a window holds before it packs them.
+// packFrom is how many events a window holds before it packs them, unless it is the next to close.
 const packFrom = 8192
 
 // Queue holds the events of windows that are still open.
@@ -22,7 +22,8 @@ type Queue struct {
 	Active time.Time // the end of the last closed window that had events
 	Open   []*Window // in order
 
-	spare []topics.TaskEvent // room that a window has given back
+	spare []topics.TaskEvent // room for the next window to open
+	usual int                // how much of it that will need
 	err   error
 }
 
@@ -30,7 +31,7 @@ type Queue struct {
 type Window struct {
 	End    time.Time
 	Events []topics.TaskEvent
-	// Packed holds more events while the window is open. A large cluster's would
+	// Packed holds earlier events while the window is open. A large cluster's would
 	// otherwise take more memory than all the rest, above all when one must wait.
 	Packed [][]byte
 }
@@ -41,22 +42,22 @@ func (w *Window) pack() {
 	w.Events = w.Events[:0]
 }
 
-// parts returns all of its events.
-func (w *Window) parts() ([][]topics.TaskEvent, error) {
-	parts := make([][]topics.TaskEvent, len(w.Packed), len(w.Packed)+1)
-	for i, packed := range w.Packed {
-		var err error
-		if parts[i], err = topics.UnpackEvents(packed); err != nil {
+// unpack appends its packed events to others.
+func (w *Window) unpack(events []topics.TaskEvent) ([]topics.TaskEvent, error) {
+	for _, packed := range w.Packed {
+		part, err := topics.UnpackEvents(packed)
+		if err != nil {
 			return nil, fmt.Errorf("the events of the window that ends at %s: %w", w.End.Format(time.RFC3339), err)
 		}
+		events = append(events, part...)
 	}
-	return append(parts, w.Events), nil
+	return events, nil
 }
 
 // Check reports an open window whose events cannot be unpacked.
 func (q *Queue) Check() error {
 	for _, w := range q.Open {
-		if _, err := w.parts(); err != nil {
+		if _, err := w.unpack(nil); err != nil {
 			return err
 		}
 	}
@@ -76,12 +77,12 @@ func (q *Queue) Add(e topics.TaskEvent) bool {
 		var found bool
 		end := topics.WindowEnd(e.Time)
 		if i, found = slices.BinarySearchFunc(q.Open, end, func(w *Window, t time.Time) int { return w.End.Compare(t) }); !found {
-			q.Open = slices.Insert(q.Open, i, &Window{End: end, Events: q.spare})
-			q.spare = nil
+			q.Open = slices.Insert(q.Open, i, &Window{End: end, Events: slices.Grow(q.spare, q.usual)})
+			q.spare, q.usual = nil, 0
 		}
 	}
 	w := q.Open[i]
-	if w.Events = append(w.Events, e); len(w.Events) >= packFrom {
+	if w.Events = append(w.Events, e); i > 0 && len(w.Events) >= packFrom {
 		w.pack()
 	}
 	return true
@@ -102,20 +103,31 @@ func (q *Queue) Close(watermark time.Time) iter.Seq[Window] {
 			if (idle && !hasEvents) || next.End.After(watermark) {
 				return
 			}
-			var parts [][]topics.TaskEvent
-			if parts, q.err = next.parts(); q.err != nil {
+			var events []topics.TaskEvent
+			if events, q.err = next.unpack(next.Events); q.err != nil {
 				return
 			}
 			q.Closed = next.End
 			if hasEvents {
 				q.Active, q.Open = next.End, slices.Delete(q.Open, 0, 1)
-				unsorted := next.Events
-				next, q.spare = Window{End: next.End, Events: canonical(parts)}, unsorted[:0]
-				clear(unsorted)
+				next, q.usual = Window{End: next.End, Events: canonical(events, len(next.Events))}, min(len(events), packFrom)
 			}
 			if !yield(next) {
 				return
 			}
 		}
 	}
+}
+
+// Reuse takes back the events of a closed window, whose memory then serves the next to close.
+func (q *Queue) Reuse(room []topics.TaskEvent) {
+	if len(room) == 0 || cap(room) > 2*len(room)+packFrom { // a burst has passed
+		return
+	}
+	if len(q.Open) > 0 && cap(room) > cap(q.Open[0].Events) {
+		clear(room)
+		room, q.Open[0].Events = q.Open[0].Events, append(room[:0], q.Open[0].Events...)
+	}
+	clear(room)
+	q.spare = room[:0]
 }

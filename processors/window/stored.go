@@ -68,7 +68,11 @@ func (w *Windows) Save(to io.Writer) error {
 		s.Arrivals = append(s.Arrivals, storedArrival(a))
 	}
 	for _, open := range w.Queue.Open {
-		s.Open = append(s.Open, storedWindow{End: open.End, Packed: append(slices.Clip(open.Packed), topics.PackEvents(open.Events))})
+		packed := slices.Clip(open.Packed)
+		for part := range slices.Chunk(open.Events, packFrom) {
+			packed = append(packed, topics.PackEvents(part))
+		}
+		s.Open = append(s.Open, storedWindow{End: open.End, Packed: packed})
 	}
 	return stored.Write(to, s)
 }

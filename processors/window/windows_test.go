@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -50,18 +49,31 @@ func TestAKnownSourceIsAwaited(t *testing.T) {
 	assert.Empty(t, got.late)
 }
 
-func TestALargeWindowComesOutWholeAndInOrderThoughItWasPacked(t *testing.T) {
-	const count = 20_000
+func TestLargeWindowsComeOutWholeAndInOrderThoughPackedOrInReusedMemory(t *testing.T) {
+	const count = 10_000
 	var q window.Queue
 	began := time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
-	for i := range 2 * count { // each twice, and far apart
-		n := i * 7 % count
-		q.Add(topics.TaskEvent{Time: began.Add(time.Duration(n/4) * time.Millisecond), Action: topics.Started, Attempt: fmt.Sprintf("%05d", n)})
+	event := func(w, n int) topics.TaskEvent {
+		at := began.Add(time.Duration(w)*topics.Window + time.Duration(n/4)*time.Millisecond)
+		return topics.TaskEvent{Time: at, Action: topics.Started, Attempt: fmt.Sprintf("%d-%05d", w, n)}
 	}
-	assert.NotEmpty(t, q.Open[0].Packed)
-	closed := slices.Collect(q.Close(began.Add(topics.Window)))
-	require.Len(t, closed[0].Events, count)
-	assert.True(t, slices.IsSortedFunc(closed[0].Events, func(a, b topics.TaskEvent) int { return strings.Compare(a.Attempt, b.Attempt) }))
+	add := func(w, from, to int) {
+		for i := from; i < to; i++ {
+			q.Add(event(w, i*7%count))
+		}
+	}
+	add(0, 0, 9000)
+	for w := range 3 {
+		add(w, 9000, count+2000) // some twice, and far apart
+		add(w+1, 0, 9000)
+		assert.NotEmpty(t, q.Open[1].Packed)
+		closed := slices.Collect(q.Close(began.Add(time.Duration(w+1) * topics.Window)))
+		require.Len(t, closed[0].Events, count)
+		for n, e := range closed[0].Events {
+			require.Equal(t, event(w, n).Attempt, e.Attempt)
+		}
+		q.Reuse(closed[0].Events)
+	}
 }
 
 func TestASilentSourceIsGivenUpAfterTheLongestWaitAndAwaitedAgainWhenItSpeaks(t *testing.T) {
