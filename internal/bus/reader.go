@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,8 @@ type reader struct {
 	through time.Time
 	goal    goal     // zero when it has caught up
 	leader  net.Conn // nil when not connected
-	room    room
+	frame   bytes.Buffer
+	room    *room // of the fetch in hand
 }
 
 // goal is where the partition ended at some time.
@@ -66,8 +68,8 @@ func (r *reader) step(ctx context.Context, where string, handle Handler) (time.D
 		began          time.Time
 		more, regained bool
 	)
+	defer func() { r.room = nil }()
 	err := Retry(ctx, r.bus.log, "read "+where, func() (err error) {
-		r.room.reset()
 		began = time.Now()
 		if more, err = r.fetch(ctx); err != nil {
 			regained = true
@@ -83,8 +85,11 @@ func (r *reader) step(ctx context.Context, where string, handle Handler) (time.D
 		Topic: r.topic, Partition: r.partition, Partitions: r.partitions, Messages: r.room.messages,
 		Through: r.through, Current: r.goal == goal{}, Regained: regained,
 	}
-	if err := Retry(ctx, r.bus.log, "handle "+where, func() error { return handle(ctx, fetch) }); err != nil || more {
-		return 0, err
+	if err := Retry(ctx, r.bus.log, "handle "+where, func() error { return handle(ctx, fetch) }); err != nil {
+		return 0, err // a write that was given up may still be reading the room
+	}
+	if r.room.leave(); more {
+		return 0, nil
 	}
 	return pollEvery - time.Since(began), nil
 }
@@ -110,6 +115,7 @@ func (r *reader) fetch(ctx context.Context) (more bool, _ error) {
 	} else if err != nil {
 		return false, err
 	}
+	r.room, _ = rooms.Get().(*room)
 	next, err := r.room.unpack(answer.RecordBatches, r.offset)
 	if err != nil {
 		return false, err
@@ -151,11 +157,14 @@ func (r *reader) request(ctx context.Context) (*kmsg.FetchResponseTopicPartition
 	request.Version, request.MaxBytes = fetchVersion, fetchBytes
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: r.topic, Partitions: []kmsg.FetchRequestTopicPartition{part}}}
 
+	if r.frame.Cap() > 4*fetchBytes { // an unusually large batch has swollen it
+		r.frame = bytes.Buffer{}
+	}
 	answer := &kmsg.FetchResponse{Version: fetchVersion}
 	if err := r.leader.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return nil, err
 	}
-	switch err := exchange(r.leader, request, answer, &r.room.frame, maxFetchBytes); {
+	switch err := exchange(r.leader, request, answer, &r.frame, maxFetchBytes); {
 	case err != nil:
 		return nil, err
 	case answer.ErrorCode != 0:

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/segmentio/kafka-go/compress"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -21,31 +23,39 @@ const (
 	checksumEnd = 21 // and its checksum from here
 
 	brokerStamped = 1 << 3
+
+	framedSnappy = "\x82SNAPPY\x00" // how Java's producer begins its records
 )
 
 var errDamaged = errors.New("a record batch is damaged")
 
-// room is the memory of one fetch. It is used again, since a large cluster's
-// fetches would otherwise be half of all the server's garbage.
+// roomBytes is how much is decompressed of one fetch, but for the batch that passes it.
+// Task events grow tenfold, and a server in a backlog has dozens of fetches in hand.
+const roomBytes = 512 << 10
+
+// room holds the records of one fetch. All readers use it in turn, since a large
+// cluster's fetches would otherwise be half of all the server's garbage.
 type room struct {
-	frame, plain bytes.Buffer
-	messages     []Received
+	plain    bytes.Buffer
+	messages []Received
 }
 
-// reset empties it, and lets go of what an unusually large batch has left.
-func (r *room) reset() {
-	const usualBytes = 4 << 20
-	if r.frame.Cap()+r.plain.Cap() > usualBytes {
-		*r = room{}
+var rooms = sync.Pool{New: func() any { return new(room) }}
+
+// leave gives it to another reader, unless an unusually large batch has swollen it.
+func (r *room) leave() {
+	if r.plain.Cap() <= 4*roomBytes {
+		r.plain.Reset()
+		clear(r.messages)
+		r.messages = r.messages[:0]
+		rooms.Put(r)
 	}
-	r.plain.Reset()
-	r.messages = r.messages[:0]
 }
 
 // unpack reads the records from an offset on, and returns the offset after
-// them. The last batch of a fetch may be cut off, and is left for the next.
+// them. A batch that is cut off, or finds the room full, is left for the next fetch.
 func (r *room) unpack(batches []byte, offset int64) (next int64, err error) {
-	for len(batches) > checksumEnd {
+	for len(batches) > checksumEnd && (r.plain.Len() < roomBytes || len(r.messages) == 0) {
 		size := lengthEnd + int64(binary.BigEndian.Uint32(batches[lengthEnd-4:]))
 		if size > int64(len(batches)) {
 			break
@@ -95,14 +105,29 @@ func (r *room) unpackBatch(data []byte, offset int64) (next int64, err error) {
 }
 
 func (r *room) decompress(how compress.Compression, packed []byte) ([]byte, error) {
-	if how == compress.None {
+	if how == compress.None || len(packed) == 0 {
 		return packed, nil
 	}
 	if how.Codec() == nil {
 		return nil, fmt.Errorf("compression %d is not known", how)
 	}
+	if how == compress.Snappy && !bytes.HasPrefix(packed, []byte(framedSnappy)) {
+		return r.decodeSnappy(packed)
+	}
 	in, from := how.Codec().NewReader(bytes.NewReader(packed)), r.plain.Len()
 	defer in.Close()
 	_, err := io.Copy(&r.plain, in) // if it grows, earlier records keep the old memory
 	return r.plain.Bytes()[from:], err
+}
+
+// decodeSnappy spares the shippers' batches, most of a single sample, the copies that a stream makes.
+func (r *room) decodeSnappy(packed []byte) ([]byte, error) {
+	size, err := s2.DecodedLen(packed)
+	if err != nil {
+		return nil, err
+	}
+	r.plain.Grow(size)
+	plain, err := s2.Decode(r.plain.AvailableBuffer(), packed)
+	r.plain.Write(plain)
+	return plain, err
 }

@@ -50,6 +50,15 @@ func TestRecordsAreReadFromTheOffsetUpToABatchThatIsCutOff(t *testing.T) {
 	}
 }
 
+func TestAFullRoomLeavesTheRestForTheNextFetch(t *testing.T) {
+	var r room
+	r.plain.Write(make([]byte, roomBytes))
+	next, err := r.unpack(slices.Concat(batchOf(t, 0, 2, compress.Snappy), batchOf(t, 3, 2, compress.Snappy)), 0)
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, next)
+	assert.Len(t, r.messages, 3)
+}
+
 func TestTheJavaProducersSnappyIsRead(t *testing.T) {
 	var framed bytes.Buffer
 	w := (&snappy.Codec{Framing: snappy.Framed}).NewWriter(&framed)

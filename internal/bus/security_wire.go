@@ -35,6 +35,7 @@ func exchange(conn net.Conn, request kmsg.Request, answer kmsg.Response, frame *
 		return errNotKafka
 	}
 	frame.Reset()
+	frame.Grow(int(size) + bytes.MinRead)
 	if _, err := io.CopyN(frame, conn, int64(size)); err != nil {
 		return err
 	}
