@@ -47,6 +47,7 @@ type field struct {
 	absent  bool             // from the data being read, with all its parts
 	zeros   int              // written, and not in Values unless another number follows
 	numbers map[string]int64 // of the words written
+	last    int64            // of the last, which most records repeat
 }
 
 func fieldFor(t reflect.Type, tag, index int) *field {

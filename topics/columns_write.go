@@ -75,12 +75,16 @@ func (f *field) number(word string) int64 {
 	if word == "" {
 		return 0
 	}
+	if f.last > 0 && word == f.column.Words[f.last-1] {
+		return f.last
+	}
 	n := f.numbers[word]
 	if n == 0 {
 		f.column.Words = append(f.column.Words, word)
 		n = int64(len(f.column.Words))
 		f.numbers[word] = n
 	}
+	f.last = n
 	return n
 }
 
@@ -106,7 +110,7 @@ func (f *field) reset() {
 	clear(c.Words)
 	clear(c.Parts)
 	clear(f.numbers)
-	c.Values, c.Words, f.zeros = c.Values[:0], c.Words[:0], 0
+	c.Values, c.Words, f.zeros, f.last = c.Values[:0], c.Words[:0], 0, 0
 	for _, part := range f.parts {
 		part.reset()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"laggard/internal/bus"
@@ -13,7 +14,7 @@ import (
 // partBytes is the most JSON that goes into one batch, whose own form is smaller.
 const partBytes = topics.MaxBatchBytes / 8
 
-// decoded is a fetch's sound records.
+// decoded is a fetch's sound records. Its memory serves the partition's next fetch.
 type decoded[R any] struct {
 	records []R
 	from    []*bus.Received // of each
@@ -28,8 +29,8 @@ func checkSample(s *topics.Sample, m *bus.Received) error {
 }
 
 // decode writes the records that are not sound to the dead letters.
-func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]byte) (R, error), check func(*R, *bus.Received) error) (decoded[R], error) {
-	d := decoded[R]{make([]R, len(f.Messages)), make([]*bus.Received, 0, len(f.Messages))}
+func (d *decoded[R]) decode(ctx context.Context, in *intake, f bus.Fetch, parse func([]byte) (R, error), check func(*R, *bus.Received) error) error {
+	d.records, d.from = slices.Grow(d.records[:0], len(f.Messages))[:len(f.Messages)], d.from[:0]
 	var letters []bus.Message
 	var first error
 	now := time.Now()
@@ -49,22 +50,22 @@ func decode[R any](ctx context.Context, in *intake, f bus.Fetch, parse func([]by
 		letter := topics.DeadLetter{Time: now, Cluster: in.cluster, Topic: f.Topic, Partition: f.Partition, Offset: m.Offset, Reason: fault.Error(), Value: m.Value}
 		value, err := letter.Encode()
 		if err != nil {
-			return d, err
+			return err
 		}
 		letters = append(letters, bus.Message{Key: []byte(letter.Key()), Value: value})
 	}
 	if d.records = d.records[:len(d.from)]; len(letters) == 0 {
-		return d, nil
+		return nil
 	}
 	// One node in the wrong zone would otherwise fill the log.
 	in.warnings.Do(func() {
 		in.log.Warn("set records aside", "from", f.Topic, "to", in.cluster.DeadLetters(), "count", len(letters), "first_reason", first)
 	})
-	return d, in.bus.Write(ctx, in.cluster.DeadLetters(), letters...)
+	return in.bus.Write(ctx, in.cluster.DeadLetters(), letters...)
 }
 
 // parts cuts a range of the records into parts that each fit a batch.
-func (d decoded[R]) parts(from, to int) iter.Seq[[]R] {
+func (d *decoded[R]) parts(from, to int) iter.Seq[[]R] {
 	return func(yield func([]R) bool) {
 		for end, size := from, 0; end < to; {
 			size += len(d.from[end].Value)
@@ -80,7 +81,7 @@ func (d decoded[R]) parts(from, to int) iter.Seq[[]R] {
 
 // byTick makes batches of the records that arrived in each tick. Only the last
 // has the fetch's own mark, which so vouches for all before it.
-func (d decoded[R]) byTick(f bus.Fetch, load func([]R) *topics.Load) (batches []topics.Batch) {
+func (d *decoded[R]) byTick(f bus.Fetch, load func([]R) *topics.Load) (batches []topics.Batch) {
 	arrived := func(i int) time.Time {
 		if at := d.from[i].Time; at.Before(f.Through) {
 			return at.Truncate(topics.Tick)

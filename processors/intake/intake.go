@@ -50,6 +50,9 @@ type partition struct {
 	lease <-chan struct{} // closed when the partition is taken away
 	lead  lead
 	roll  roll
+
+	events  decoded[topics.TaskEvent]
+	samples decoded[topics.Sample]
 }
 
 // Run feeds the processors until ctx ends.
@@ -78,9 +81,9 @@ func (in *intake) handle(ctx context.Context, f bus.Fetch) error {
 	}
 	var err error
 	if f.Topic == in.cluster.Tasks() {
-		err = in.passEvents(ctx, f)
+		err = in.passEvents(ctx, f, &p.events)
 	} else {
-		err = in.passSamples(ctx, f, &p.roll)
+		err = in.passSamples(ctx, f, &p.samples, &p.roll)
 	}
 	if err == nil {
 		p.lead.add(f.Through, len(f.Messages))
@@ -113,16 +116,15 @@ func (in *intake) take(ctx context.Context, f bus.Fetch) *partition {
 	return p
 }
 
-func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
-	events, err := decode(ctx, in, f, topics.DecodeTaskEvent, checkEvent)
-	if err != nil {
+func (in *intake) passEvents(ctx context.Context, f bus.Fetch, events *decoded[topics.TaskEvent]) error {
+	if err := events.decode(ctx, in, f, topics.DecodeTaskEvent, checkEvent); err != nil {
 		return err
 	}
 	names := in.names()
 	for i := range events.records {
 		names.Rename(&events.records[i])
 	}
-	err = in.send(ctx, in.cluster.Detection(), events.byTick(f, func(part []topics.TaskEvent) *topics.Load {
+	err := in.send(ctx, in.cluster.Detection(), events.byTick(f, func(part []topics.TaskEvent) *topics.Load {
 		return &topics.Load{Events: part}
 	}))
 	if err == nil {
@@ -131,9 +133,8 @@ func (in *intake) passEvents(ctx context.Context, f bus.Fetch) error {
 	return err
 }
 
-func (in *intake) passSamples(ctx context.Context, f bus.Fetch, hosts *roll) error {
-	samples, err := decode(ctx, in, f, topics.DecodeSample, checkSample)
-	if err != nil {
+func (in *intake) passSamples(ctx context.Context, f bus.Fetch, samples *decoded[topics.Sample], hosts *roll) error {
+	if err := samples.decode(ctx, in, f, topics.DecodeSample, checkSample); err != nil {
 		return err
 	}
 	names := in.names()
