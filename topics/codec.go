@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,19 +107,41 @@ func (f figure) MarshalJSONTo(enc *jsontext.Encoder) error {
 // encode writes bytes that are not UTF-8 as U+FFFD: a process may have any name.
 func encode(doc any) ([]byte, error) { return json.Marshal(doc, jsontext.AllowInvalidUTF8(true)) }
 
-// blanks holds zero documents to decode into. Each is larger than its record.
-type blanks[Doc any] struct{ pool sync.Pool }
-
-func (b *blanks[Doc]) take() *Doc {
-	if doc, ok := b.pool.Get().(*Doc); ok {
-		return doc
-	}
-	return new(Doc)
+// blank is a document to decode into, which is larger than its record and so is used again.
+type blank[Doc any] struct {
+	doc  Doc
+	read reader
 }
 
-func (b *blanks[Doc]) give(doc *Doc) {
-	*doc = *new(Doc)
-	b.pool.Put(doc)
+// decode fills in the document, which is valid until the blank is given back.
+func (b *blank[Doc]) decode(data []byte) error {
+	if b.readOwn(data) {
+		return nil
+	}
+	b.doc = *new(Doc)
+	return decode(data, &b.doc)
+}
+
+func (b *blank[Doc]) readOwn(data []byte) bool {
+	if len(data) > MaxRecordBytes {
+		return false
+	}
+	rest, ok := b.read(data, reflect.ValueOf(&b.doc).Elem())
+	return ok && len(rest) == 0
+}
+
+type blanks[Doc any] struct{ pool sync.Pool }
+
+func (all *blanks[Doc]) take() *blank[Doc] {
+	if b, ok := all.pool.Get().(*blank[Doc]); ok {
+		return b
+	}
+	return &blank[Doc]{read: readerOf(reflect.TypeFor[Doc]())}
+}
+
+func (all *blanks[Doc]) give(b *blank[Doc]) {
+	b.doc = *new(Doc)
+	all.pool.Put(b)
 }
 
 func decode(data []byte, doc any) error {
@@ -185,7 +208,7 @@ func checkOneOf[T ~string](field string, v T, allowed ...T) error {
 // stableID names a record by its parts. A hash keeps it within Elasticsearch's
 // 512 bytes, however long they are.
 func stableID(parts ...string) string {
-	var text []byte
+	text := make([]byte, 0, 256) // on the stack
 	for _, part := range parts {
 		text = strconv.AppendQuote(text, part)
 	}

@@ -21,19 +21,3 @@ func Peek(data []byte) (at time.Time, action Action, ok bool) {
 	}
 	return s.utc(), action, true
 }
-
-// cutString takes a string of printable ASCII with no escape in it.
-func cutString(data []byte) (text, rest []byte, ok bool) {
-	if len(data) == 0 || data[0] != '"' {
-		return nil, nil, false
-	}
-	for i, c := range data[1:] {
-		if c == '"' {
-			return data[1 : i+1], data[i+2:], true
-		}
-		if c-' ' > '~'-' ' || c == '\\' {
-			break
-		}
-	}
-	return nil, nil, false
-}

@@ -118,9 +118,10 @@ var sampleDocs blanks[sampleDoc]
 
 // DecodeSample reads and validates what [Sample.Encode] writes.
 func DecodeSample(data []byte) (Sample, error) {
-	doc := sampleDocs.take()
-	defer sampleDocs.give(doc)
-	if err := decode(data, doc); err != nil {
+	blank := sampleDocs.take()
+	defer sampleDocs.give(blank)
+	doc := &blank.doc
+	if err := blank.decode(data); err != nil {
 		return Sample{}, fmt.Errorf("sample: %w", err)
 	}
 	cpu, memory, own := &doc.System.CPU, &doc.System.Memory, &doc.Laggard

@@ -84,9 +84,10 @@ var taskDocs blanks[taskDoc]
 
 // DecodeTaskEvent reads and validates what [TaskEvent.Encode] writes.
 func DecodeTaskEvent(data []byte) (TaskEvent, error) {
-	doc := taskDocs.take()
-	defer taskDocs.give(doc)
-	if err := decode(data, doc); err != nil {
+	blank := taskDocs.take()
+	defer taskDocs.give(blank)
+	doc := &blank.doc
+	if err := blank.decode(data); err != nil {
 		return TaskEvent{}, fmt.Errorf("task event: %w", err)
 	}
 	task, about := doc.Laggard.Task, doc.Laggard.About

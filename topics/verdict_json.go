@@ -51,10 +51,14 @@ func (v Verdict) Encode() ([]byte, error) {
 	return encode(&doc)
 }
 
+var verdictDocs blanks[verdictDoc]
+
 // DecodeVerdict reads and validates what [Verdict.Encode] writes.
 func DecodeVerdict(data []byte) (Verdict, error) {
-	var doc verdictDoc
-	if err := decode(data, &doc); err != nil {
+	blank := verdictDocs.take()
+	defer verdictDocs.give(blank)
+	doc := &blank.doc
+	if err := blank.decode(data); err != nil {
 		return Verdict{}, fmt.Errorf("verdict: %w", err)
 	}
 	f := doc.Laggard.Verdict
