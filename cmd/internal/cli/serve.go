@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -33,6 +35,9 @@ func (c *serveCommand) Run(ctx context.Context, s *session) error {
 	// It heeds GOMEMLIMIT, and else takes nine tenths of the cgroup's limit.
 	if _, err := memlimit.Set(); err != nil {
 		s.log.Warn("cannot follow the cgroup's memory limit: set GOMEMLIMIT", "error", err)
+	}
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(50)) // most of its heap is lasting state, which Go would let garbage double
 	}
 	if len(s.cfg.Kafka.Brokers) == 0 {
 		embedded, err := broker.Start(s.cfg.Embedded)
