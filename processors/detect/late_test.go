@@ -49,6 +49,15 @@ func TestARepeatedEndDoesNotStopASourceThatHasSpokenAgain(t *testing.T) {
 	assert.True(t, d.TakeLate(&start), "another attempt of that moment is news")
 }
 
+func TestAnEndedJobKeepsNoStage(t *testing.T) {
+	d := New(DefaultConfig())
+	d.Judge(at(5), []topics.TaskEvent{{Time: at(1), Action: topics.Started, Source: "am", Job: "job", Attempt: "1", Host: "x"}})
+	job := &d.rule.(*cluster).Logs["am"].Job
+	assert.Len(t, job.Stages, 1)
+	d.Judge(at(10), []topics.TaskEvent{{Time: at(6), Action: topics.SourceEnded, Source: "am"}})
+	assert.Empty(t, job.Stages)
+}
+
 func TestADeadAMsAttemptsExcuseNoNode(t *testing.T) {
 	s := newStory()
 	for range 5 {
