@@ -66,6 +66,7 @@ func TestRealChaosLosesAndDoublesNothing(t *testing.T) {
 		{name: "search server refuses", run: searchServerRefuses},
 		{name: "bad records", run: badRecords},
 		{name: "search server stops", run: searchServerStops, fullOnly: true},
+		{name: "search nodes die", run: searchNodesDie, fullOnly: true},
 		{name: "full disk", run: fullDisk, fullOnly: true},
 		{name: "shipper away", run: shipperAway, fullOnly: true, late: true},
 	}

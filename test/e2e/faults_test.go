@@ -5,6 +5,7 @@ package e2e
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -137,6 +138,28 @@ func searchServerStops(t *testing.T, _ *rand.Rand) *stage {
 	st.staysCalm(func() { time.Sleep(2 * time.Minute) })
 	assert.True(t, st.output.judged().After(judged), "verdicts go on without the search server")
 	search.do("start")
+	return st
+}
+
+// searchNodesDie kills each of two nodes in turn. The master alone takes writes, and the other alone none.
+func searchNodesDie(t *testing.T, _ *rand.Rand) *stage {
+	t.Helper()
+	master, other := searchCluster(t)
+	p := sharedPeers(t, "ELASTICSEARCH")
+	p.search, p.sinkURL = master.address(), master.address()
+	st := chaosStage(t, p)
+	st.start("server", "serve", "--roles", "intake,detection,diagnosis,sink", "--set", fmt.Sprintf("elasticsearch.addresses=[%q, %q]", other.address(), master.address()))
+	st.play()
+	st.at(0.2)
+	other.kill()
+	before := len(st.attempts(t))
+	st.eventually("attempts are stored without it", func(c *assert.CollectT) { assert.Greater(c, len(st.attempts(c)), before) })
+	st.at(0.35)
+	other.do("start")
+	st.at(0.7)
+	master.kill()
+	st.staysCalm(func() { time.Sleep(30 * time.Second) })
+	master.do("start")
 	return st
 }
 
