@@ -38,6 +38,10 @@ type acks struct {
 
 func (a *acks) wait() error {
 	a.pending.Wait()
+	return a.failure()
+}
+
+func (a *acks) failure() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.failed

@@ -110,7 +110,8 @@ func (p Processor[State]) runOnce(ctx context.Context, b *bus.Bus, spare *spare,
 		return *fatal
 	}
 	r.reset()
-	return cmp.Or(context.Cause(life), err, errors.New("it ended for no reason"))
+	// goka would bury Kafka's refusal under its own layers, and a stack trace.
+	return cmp.Or(context.Cause(life), r.acks.failure(), err, errors.New("it ended for no reason"))
 }
 
 // gokaLog keeps goka's running commentary out of the way. Its errors come back from Run.

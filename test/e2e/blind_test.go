@@ -175,7 +175,7 @@ func verdictsRefused(t *testing.T) {
 	w := newWorks(t, sharedKafka(t))
 	watcher := w.watch("intake", "detection", "diagnosis")
 	w.limitMessages(w.cluster.Verdicts(), 10)
-	watcher.tells("detection", "too large")
+	watcher.tells("detection", "it fails: kafka: .* too large")
 	w.limitMessages(w.cluster.Verdicts(), 1<<20)
 	watcher.awaitJudging()
 }
