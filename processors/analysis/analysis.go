@@ -114,7 +114,8 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 		}
 		r.take(s)
 	}
-	r.latest = append(r.latest, detector.Resting()...)
+	r.conclude(slices.Values(r.latest))
+	r.conclude(detector.Resting())
 	report := Report{From: input.from, To: input.to, Samples: r.observed, Nodes: r.lastOfNodes(), Incidents: r.incidents}
 	if r.explainer != nil {
 		report.Answers = r.explainer.Finish()
@@ -123,15 +124,20 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 	return report, nil
 }
 
+// conclude takes nodes' last verdicts.
+func (r *run) conclude(verdicts iter.Seq[topics.Verdict]) {
+	for v := range verdicts {
+		n := r.node(v.Host)
+		n.State, n.Last = v.State, v
+	}
+}
+
 func (r *run) lastOfNodes() (nodes []Node) {
 	for _, i := range r.incidents {
 		n := r.node(i.Host)
 		n.Slowdown, n.Lost = max(n.Slowdown, i.Slowdown), n.Lost+i.Harm.Lost
 	}
-	for _, v := range r.latest {
-		n := r.node(v.Host)
-		n.State, n.Last = v.State, v
-	}
+	nodes = slices.Grow(nodes, len(r.nodes))
 	for _, host := range slices.Sorted(maps.Keys(r.nodes)) {
 		n := r.nodes[host]
 		if n.Slowdown = cmp.Or(n.Slowdown, n.Last.Slowdown); n.Last.Host == "" {

@@ -61,5 +61,5 @@ func TestOnlyIdleNodesWithNothingAgainstThemRest(t *testing.T) {
 		return slices.Sorted(slices.Values(all))
 	}
 	assert.Equal(t, []string{"x slow"}, said(d.Judge(at(1200), nil)))
-	assert.Equal(t, []string{"a healthy", "b healthy", "c healthy", "d healthy"}, said(d.Resting()))
+	assert.Equal(t, []string{"a healthy", "b healthy", "c healthy", "d healthy"}, said(slices.Collect(d.Resting())))
 }

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -21,21 +22,24 @@ func (d *Detector) LetRest() {
 	}
 }
 
-// Resting returns the verdicts that the last window left out, in no order.
-func (d *Detector) Resting() (verdicts []topics.Verdict) {
-	c, ok := d.rule.(*cluster)
-	if !ok {
-		return nil
-	}
-	for _, w := range c.Workers {
-		if w.rested > 0 {
+// Resting yields the verdicts that the last window left out, in no order.
+func (d *Detector) Resting() iter.Seq[topics.Verdict] {
+	return func(yield func(topics.Verdict) bool) {
+		c, ok := d.rule.(*cluster)
+		if !ok {
+			return
+		}
+		for _, w := range c.Workers {
+			if w.rested == 0 {
+				continue
+			}
 			v := topics.Verdict{Time: time.UnixMilli(int64(c.Now * 1000)).UTC(), Method: d.method}
 			c.catchUp(w)
-			c.test(w, &v)
-			verdicts = append(verdicts, v)
+			if c.test(w, &v); !yield(v) {
+				return
+			}
 		}
 	}
-	return verdicts
 }
 
 // rest comes before a window's events, and goes by the last verdicts.

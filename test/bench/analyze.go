@@ -35,7 +35,7 @@ func inputs() []input {
 		{"Spark event logs: without accumulators", trimmedEvents.copies, 2e8, taskEnd},
 		{"Table: steady", tableShape{hosts: 100, slots: 8}.write, rows, "succeeded"},
 		{"Table: 2% never end", tableShape{hosts: 100, slots: 8, neverEnd: 0.02}.write, rows, "succeeded"},
-		{"Table: host names keep changing", tableShape{hosts: 100, slots: 8, hostLife: 40}.write, rows, "succeeded"},
+		{"Table: host names keep changing", tableShape{hosts: 100, slots: 8, hostLife: 150 * time.Second}.write, rows, "succeeded"},
 		{"Table: all at once on five hosts", tableShape{hosts: 5}.write, rows, "succeeded"},
 	}
 }

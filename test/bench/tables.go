@@ -7,13 +7,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"time"
 )
 
 // A tableShape is a task table of one job with one stage, so that nothing is over before the table is.
 type tableShape struct {
-	hosts, slots int     // with no slots, every attempt starts at once
-	neverEnd     float64 // the share of attempts whose end is missing
-	hostLife     int     // the attempts after which a host has a new name, or zero
+	hosts, slots int           // with no slots, every attempt starts at once
+	neverEnd     float64       // the share of attempts whose end is missing
+	hostLife     time.Duration // after which a host has a new name, or zero
 }
 
 // write makes a table of tasks that take about 30 s.
@@ -30,7 +31,8 @@ func (s tableShape) write(dir string, rows float64) error {
 	for n := range int(rows) {
 		host, slot := n%s.hosts, n%len(busyFor)
 		if s.hostLife > 0 {
-			host += (n/s.hosts + host) / s.hostLife * s.hosts
+			life := s.hostLife.Milliseconds()
+			host += int((busyFor[slot]+life*int64(host)/int64(s.hosts))/life) * s.hosts // not all at once
 		}
 		start, took := firstStart+busyFor[slot], int64(30_000*math.Exp(0.2*random.NormFloat64()))
 		if s.slots > 0 {

@@ -51,7 +51,7 @@ type skipJSON struct {
 func writeReportJSON(w io.Writer, report analysis.Report, method topics.Method, skipped []archive.Skip) error {
 	found := report.Answers
 	out := reportJSON{
-		method, report.From.UTC(), report.To.UTC(), []nodeJSON{}, []incidentJSON{}, []skipJSON{},
+		method, report.From.UTC(), report.To.UTC(), make([]nodeJSON, 0, len(report.Nodes)), []incidentJSON{}, []skipJSON{},
 		append([]explain.Job{}, found.Jobs...), found.JobCount, append([]explain.Spell{}, found.Spells...), found.SpellCount,
 	}
 	for _, n := range report.Nodes {
