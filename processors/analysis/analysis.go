@@ -104,7 +104,8 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 	// A watcher wants every verdict, and may share its state with the input.
 	if len(watchers) == 0 {
 		steps = ahead(judged(detector, ahead(input.steps(events, samples))))
-		if r.efforts.Sparse = samples == nil; r.efforts.Sparse {
+		if samples == nil {
+			r.efforts.KeepNodes = true
 			detector.LetRest()
 		}
 	}
@@ -113,6 +114,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 			return Report{}, s.err
 		}
 		r.take(s)
+		usedSteps.Put(s)
 	}
 	r.conclude(slices.Values(r.latest))
 	r.conclude(detector.Resting())

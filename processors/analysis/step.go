@@ -3,6 +3,7 @@ package analysis
 import (
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"laggard/internal/naming"
@@ -20,9 +21,12 @@ type step struct {
 	closes bool
 	err    error
 
-	trail    *trail
+	trail    trail
 	verdicts []topics.Verdict
 }
+
+// usedSteps gives their memory back to the cutter: events would otherwise be most of the garbage.
+var usedSteps sync.Pool
 
 // manyRecords is about how many are passed on at a time, unless a window has more.
 const manyRecords = 4096
@@ -78,6 +82,10 @@ func (c *cutter) steps(events iter.Seq2[topics.TaskEvent, error], samples iter.S
 func (c *cutter) cut() *step {
 	s := c.next
 	c.next = &step{}
+	if used, ok := usedSteps.Get().(*step); ok {
+		c.queue.Reuse(used.Events)
+		c.next.trail = used.trail
+	}
 	return s
 }
 
@@ -110,8 +118,7 @@ func (c *cutter) close(watermark time.Time, feed *sampleFeed, yield func(*step) 
 func judged(d *detect.Detector, steps iter.Seq[*step]) iter.Seq[*step] {
 	return func(yield func(*step) bool) {
 		for s := range steps {
-			s.trail = newTrail()
-			d.Audit(s.trail)
+			d.Audit(&s.trail)
 			s.late = slices.DeleteFunc(s.late, func(e topics.TaskEvent) bool { return !d.TakeLate(&e) })
 			for i := range s.samples {
 				d.Observe(new(detect.Summarize(&s.samples[i])))

@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"sync"
-
 	"laggard/processors/detect"
 	"laggard/topics"
 )
@@ -20,13 +18,6 @@ type shown struct {
 	after int // so many events
 }
 
-var trails = sync.Pool{New: func() any { return new(trail) }}
-
-func newTrail() *trail {
-	t, _ := trails.Get().(*trail)
-	return t
-}
-
 func (t *trail) Event(e *topics.TaskEvent) { t.events = append(t.events, e) }
 
 func (t *trail) Wave(w *detect.Wave) {
@@ -36,7 +27,7 @@ func (t *trail) Wave(w *detect.Wave) {
 	t.waves = append(t.waves, kept)
 }
 
-// replay shows it all to the auditors, in the same order, and uses it up.
+// replay shows it all to the auditors, in the same order, and empties it.
 func (t *trail) replay(auditors []detect.Auditor) {
 	for _, a := range auditors {
 		next := 0
@@ -54,5 +45,4 @@ func (t *trail) replay(auditors []detect.Auditor) {
 	clear(t.waves)
 	clear(t.attempts)
 	t.events, t.waves, t.attempts = t.events[:0], t.waves[:0], t.attempts[:0]
-	trails.Put(t)
 }

@@ -29,14 +29,13 @@ type Ledger struct {
 	Nodes  map[string]*node  `cbor:"1,keyasint"`
 	Stages map[uint64]*stage `cbor:"2,keyasint"`
 	Swept  int64             `cbor:"3,keyasint"`
-	// Sparse is set if idle nodes may have no verdict. They are then kept for a day.
-	Sparse bool `cbor:"-"`
+	// KeepNodes is for windows that leave out the verdicts on idle nodes.
+	KeepNodes bool `cbor:"-"`
 }
 
 type node struct {
 	Jobs     []string  `cbor:"1,keyasint"` // the latest first
 	Attempts []attempt `cbor:"2,keyasint"` // the latest last
-	started  int64     `cbor:"-"`          // its last attempt
 }
 
 type attempt struct {
@@ -56,9 +55,7 @@ type stage struct {
 func (l *Ledger) Add(e *topics.TaskEvent) {
 	switch {
 	case e.Action == topics.Started && e.Job != "":
-		n := l.node(e.Host)
-		n.ran(e.Job)
-		n.started = e.Time.Unix()
+		l.node(e.Host).ran(e.Job)
 	// The time of one that waited for its input is not its node's doing.
 	case e.Action == topics.Succeeded && e.CPUTime > 0 && !e.Waits && !e.Start.IsZero() && e.Time.After(e.Start):
 		l.count(l.node(e.Host), attempt{digest.Of(e.Job, e.Attempt), digest.Of(e.Job, e.Stage), e.Time.Unix(), topics.Effort{
@@ -113,6 +110,7 @@ func (l *Ledger) Work(end time.Time, verdicts []topics.Verdict) (all []topics.Wo
 	for i := range verdicts {
 		if v := &verdicts[i]; v.State.Faulty() && l.Nodes[v.Host] != nil {
 			n := l.Nodes[v.Host]
+			n.forget(l.Swept)
 			own, peers := l.compare(n)
 			all = append(all, topics.Work{Host: v.Host, Jobs: slices.Clone(n.Jobs), Own: own, Peers: peers})
 		}
@@ -163,12 +161,16 @@ func (l *Ledger) forget(now int64, verdicts []topics.Verdict) {
 	}
 	l.Swept = now
 	maps.DeleteFunc(l.Stages, func(_ uint64, s *stage) bool { return now-s.Ended > keptFor })
+	if l.KeepNodes {
+		return
+	}
 	maps.DeleteFunc(l.Nodes, func(host string, n *node) bool {
-		n.Attempts = slices.DeleteFunc(n.Attempts, func(a attempt) bool { return now-a.Ended > keptFor })
-		if l.Sparse && now-n.started <= 24*keptFor {
-			return false
-		}
+		n.forget(now)
 		_, judged := slices.BinarySearchFunc(verdicts, host, func(v topics.Verdict, host string) int { return strings.Compare(v.Host, host) })
 		return !judged
 	})
+}
+
+func (n *node) forget(now int64) {
+	n.Attempts = slices.DeleteFunc(n.Attempts, func(a attempt) bool { return now-a.Ended > keptFor })
 }
