@@ -47,6 +47,7 @@ type Job struct {
 	Died       map[string]float64 `cbor:"5,keyasint,omitempty"`
 	MapSeconds float64            `cbor:"6,keyasint,omitzero"`
 	Unplaced   bool               `cbor:"7,keyasint,omitzero"` // a stage in which nothing has run holds a failure
+	Swept      float64            `cbor:"8,keyasint,omitzero"` // when its lingering waves were last counted
 
 	byKey map[stageKey]*stage `cbor:"-"`
 	// winsOf has Wins by task, or is nil until they are too many to search.

@@ -14,6 +14,8 @@ const (
 	lingerAnyway = 24 * 3600
 	// A node keeps so many lingering waves that run in a job, and that wait for peers in a stage.
 	keptRunning, keptPeerless = 16, 64
+	// sweepEvery is how often, in seconds, those past that are looked for.
+	sweepEvery = 60
 	// crowd is more attempts than a node runs at once.
 	crowd = 1024
 )
@@ -49,6 +51,10 @@ func (c *Comparer) giveUp(j *Job) {
 		host string
 		lane *lane // nil for the waves that run
 	}
+	if c.now-j.Swept < sweepEvery {
+		return
+	}
+	j.Swept = c.now
 	for _, s := range j.Stages {
 		for _, w := range s.open {
 			if c.lingers(s, w) {
