@@ -40,43 +40,47 @@ func inputs() []input {
 	}
 }
 
-// analyze times `laggard analyze` and `grep -c` on each input, and on a tenth of it.
+// analyze times `laggard analyze` on each input against `grep -c`, and against itself on a tenth of the input.
 func (b *bench) analyze(ctx context.Context) error {
-	fmt.Println("| Input | MB | grep, s | analyze, s | Ratio | CPU seconds | Peak MiB |")
+	fmt.Println("| Input | MB | grep, s | analyze, s | Times grep | Cores | Peak MiB | Times a tenth | The same in CPU time |")
 	for _, in := range inputs() {
-		var seconds []float64
-		for _, size := range []float64{in.size / 10, in.size} {
-			dir := filepath.Join(b.dir, "input")
-			if err := in.write(dir, size*b.scale); err != nil {
-				return err
-			}
-			took, err := b.analyzeFolder(ctx, in, dir)
-			if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
-				return err
-			}
-			seconds = append(seconds, took)
+		tenth, err := b.measure(ctx, in, in.size/10)
+		if err != nil {
+			return err
 		}
-		fmt.Printf("ten times the input: %.1f times the time\n", 10*seconds[1]/seconds[0])
+		m, err := b.measure(ctx, in, in.size)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.1f | %.1f | %d | %.1f | %.1f |\n", in.name, m.bytes/1e6, m.grep.seconds, m.seconds,
+			m.seconds/m.grep.seconds, m.cpuSeconds/m.seconds, m.peakMiB, m.seconds/tenth.seconds, m.cpuSeconds/tenth.cpuSeconds)
 	}
 	return nil
 }
 
-// analyzeFolder returns the seconds that a byte took.
-func (b *bench) analyzeFolder(ctx context.Context, in input, dir string) (float64, error) {
+type measurement struct {
+	timing
+	grep  timing
+	bytes float64
+}
+
+func (b *bench) measure(ctx context.Context, in input, size float64) (m measurement, err error) {
+	dir := filepath.Join(b.dir, "input")
+	defer os.RemoveAll(dir)
+	if err := in.write(dir, size*b.scale); err != nil {
+		return m, err
+	}
 	if logs := filepath.Join(dir, "userlogs"); exists(logs) { // the simulator writes samples and answers beside them
 		dir = logs
 	}
-	size, err := bytesUnder(dir)
-	if err != nil {
-		return 0, err
+	if m.bytes, err = bytesUnder(dir); err != nil {
+		return m, err
 	}
-	grep, err := quickest(ctx, 3, "grep", "-rc", in.mark, dir)
-	if err != nil {
-		return 0, err
+	if m.grep, err = quickest(ctx, 3, "grep", "-rc", in.mark, dir); err != nil {
+		return m, err
 	}
-	ours, err := quickest(ctx, 2, b.binary, "analyze", "--json", "--zone", "UTC", dir)
-	fmt.Printf("| %s | %.0f | %.2f | %.2f | %.1f | %.2f | %d |\n", in.name, size/1e6, grep.seconds, ours.seconds, ours.seconds/grep.seconds, ours.cpuSeconds, ours.peakMiB)
-	return ours.seconds / size, err
+	m.timing, err = quickest(ctx, 2, b.binary, "analyze", "--json", "--zone", "UTC", dir)
+	return m, err
 }
 
 func exists(path string) bool {
