@@ -36,6 +36,7 @@ func either[T any](short, long T) T {
 type outcome struct {
 	attempts  []topics.TaskEvent
 	incidents []incident
+	verdicts  map[string]topics.Verdict // as published, by window and host
 }
 
 func (st *stage) outcome() outcome {
@@ -45,7 +46,7 @@ func (st *stage) outcome() outcome {
 		}
 		return t.Add(-st.shift)
 	}
-	var o outcome
+	o := outcome{verdicts: map[string]topics.Verdict{}}
 	for _, e := range st.attempts(st) {
 		e.Cluster, e.Time, e.Start = "", back(e.Time), back(e.Start)
 		o.attempts = append(o.attempts, e)
@@ -54,11 +55,15 @@ func (st *stage) outcome() outcome {
 		i.ID, i.DetectedAt, i.ResolvedAt = "", back(i.DetectedAt), back(i.ResolvedAt)
 		o.incidents = append(o.incidents, i)
 	}
+	for _, v := range published(&st.output, topics.DecodeVerdict) {
+		v.Cluster, v.Time = "", back(v.Time)
+		o.verdicts[v.Time.Format(time.TimeOnly)+" "+v.Host] = v
+	}
 	return o
 }
 
 func TestRealChaosLosesAndDoublesNothing(t *testing.T) {
-	scenarios := []scenario{
+	compare(t, []scenario{
 		{name: "undisturbed", run: undisturbed},
 		{name: "kills", run: kills},
 		{name: "two instances", run: twoInstances},
@@ -69,7 +74,12 @@ func TestRealChaosLosesAndDoublesNothing(t *testing.T) {
 		{name: "search nodes die", run: searchNodesDie, fullOnly: true},
 		{name: "full disk", run: fullDisk, fullOnly: true},
 		{name: "shipper away", run: shipperAway, fullOnly: true, late: true},
-	}
+	})
+}
+
+// compare runs the scenarios side by side, and holds the attempts and incidents of each against the undisturbed one's.
+func compare(t *testing.T, scenarios []scenario) map[string]outcome {
+	t.Helper()
 	t.Logf("seed %d", *seed)
 	var mu sync.Mutex
 	outcomes := map[string]outcome{}
@@ -109,6 +119,7 @@ func TestRealChaosLosesAndDoublesNothing(t *testing.T) {
 			assert.ElementsMatch(t, want.incidents, got.incidents, sc.name)
 		}
 	}
+	return outcomes
 }
 
 func accused(o outcome) []string {

@@ -115,7 +115,7 @@ func (s *site) awaitMembers(n int) {
 	s.Helper()
 	transport := &kafka.Transport{MetadataTopics: []string{s.cluster.Tasks()}}
 	defer transport.CloseIdleConnections()
-	client := kafka.Client{Addr: kafka.TCP(s.kafka), Transport: transport, Timeout: 10 * time.Second}
+	client := kafka.Client{Addr: kafka.TCP(s.bus.Brokers()...), Transport: transport, Timeout: 10 * time.Second}
 	s.eventually(fmt.Sprint(n, " instances share the partitions"), func(c *assert.CollectT) {
 		answer, err := client.DescribeGroups(s.Context(), &kafka.DescribeGroupsRequest{GroupIDs: []string{s.cluster.Name("intake"), s.cluster.Name("elasticsearch")}})
 		require.NoError(c, err)

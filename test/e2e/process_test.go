@@ -22,9 +22,10 @@ const nobody = 65534
 // process is a long-running command, which may be killed and started again. Its
 // home is its working, temporary and state folder, and so all its local state.
 type process struct {
-	site *site
-	name string
-	args []string
+	site   *site
+	name   string
+	args   []string
+	launch func(*exec.Cmd) error
 
 	cmd    *exec.Cmd // nil while it is meant to be down
 	exited chan struct{}
@@ -32,7 +33,7 @@ type process struct {
 
 func (s *site) start(name string, args ...string) *process {
 	s.Helper()
-	p := &process{site: s, name: name, args: args}
+	p := &process{site: s, name: name, args: args, launch: s.launch}
 	s.processes = append(s.processes, p)
 	s.Cleanup(func() {
 		if p.cmd != nil {
@@ -76,7 +77,7 @@ func (p *process) start() {
 			cmd.SysProcAttr.AmbientCaps = []uintptr{unix.CAP_DAC_READ_SEARCH}
 		}
 	}
-	require.NoError(s, cmd.Start())
+	require.NoError(s, p.launch(cmd))
 	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // ProcessState tells how it ended

@@ -29,7 +29,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // peers are the servers that a site uses.
 type peers struct {
-	kafka            string
+	kafka            string // brokers, with commas between
 	search, password string
 	// sinkURL is where the sink writes: the search server, or a proxy before it.
 	sinkURL string
@@ -57,7 +57,8 @@ type site struct {
 	peers
 	cluster   topics.Cluster
 	dir       string
-	binary    string // that commands are started from
+	binary    string                // that commands are started from
+	launch    func(*exec.Cmd) error // starts the processes that are added from now on
 	bus       *bus.Bus
 	processes []*process
 	output    output
@@ -69,13 +70,13 @@ func newSite(t *testing.T, p peers) *site {
 	require.NoError(t, err)
 	require.NoError(t, os.Chmod(dir, 0o755))
 	cfg := bus.DefaultConfig()
-	cfg.Brokers = []string{p.kafka}
-	s := &site{T: t, peers: p, cluster: topics.Cluster(filepath.Base(dir)), dir: dir, binary: binary(), bus: bus.New(cfg, quiet)}
+	cfg.Brokers = strings.Split(p.kafka, ",")
+	s := &site{T: t, peers: p, cluster: topics.Cluster(filepath.Base(dir)), dir: dir, binary: binary(), launch: (*exec.Cmd).Start, bus: bus.New(cfg, quiet)}
 	t.Cleanup(s.bus.Close)
 
 	settings := fmt.Sprintf(`
 cluster: %s
-kafka: {brokers: [%q], partitions: %d}
+kafka: {brokers: [%s], partitions: %d}
 http: {listen: ""}
 shipper: {listen: "", zone: UTC}
 `, s.cluster, p.kafka, partitions)
