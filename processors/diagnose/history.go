@@ -40,10 +40,11 @@ func (h *history) add(s *topics.Sample, arrived time.Time) {
 	if !arrived.IsZero() {
 		b.Arrived = arrived.Unix()
 	}
-	b.Last = max(b.Last, s.Time.Unix())
-	if len(s.Processes) > 0 {
+	// A sample that comes again must not bring back an older list.
+	if len(s.Processes) > 0 && (len(b.Processes) == 0 || s.Time.Unix() >= b.Last) {
 		b.Processes = s.Processes
 	}
+	b.Last = max(b.Last, s.Time.Unix())
 	read(s, func(sig signal, value topics.Gauge, name string) {
 		if !value.Known || b.Seconds[sig]&second != 0 {
 			return
