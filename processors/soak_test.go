@@ -113,6 +113,11 @@ func (s *soak) ship() {
 	for ; s.sent < len(s.input) && s.input[s.sent].at.Before(s.kafka.now); s.sent++ {
 		s.kafka.append(s.input[s.sent].topic, s.input[s.sent].Message)
 	}
+	// Shippers outlive a recording. If all fell silent, windows would rightly wait as in an outage.
+	if s.sent == len(s.input) && s.kafka.now.Equal(s.kafka.now.Truncate(topics.Window)) {
+		idle := shipmentOf(s.t, s.kafka.now, soaked.Samples(), topics.Sample{Time: s.kafka.now, Host: "idle"})
+		s.kafka.append(idle.topic, idle.Message)
+	}
 	if s.strikes("bad records", 30*time.Second) {
 		bad := s.input[s.dice.IntN(len(s.input))]
 		year := fmt.Sprint(`"`, bad.at.Year(), "-")
