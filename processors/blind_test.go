@@ -170,6 +170,29 @@ func TestInputThatKeepsComingToNoEffectIsAStall(t *testing.T) {
 	}
 }
 
+func TestVerdictsThatDiagnosisKeepsPassingOverAreAStall(t *testing.T) {
+	p := newPair(t)
+	p.diagnose(diagnosisState{Newest: p.now.Add(2 * time.Minute)})
+	p.work(80, 1)
+	assert.Contains(t, p.diagnosis.passedOver.Stall(p.now).String(), "stuck at diagnosis: every verdict is older than 2026-03-02T12:02:00Z")
+	p.work(20, 1)
+	assert.Zero(t, p.diagnosis.passedOver.Stall(p.now))
+}
+
+func TestAWaitThatSparseSamplesDrawOutIsNoStall(t *testing.T) {
+	p := newPair(t)
+	p.second(false, topics.TaskEvent{Time: p.now, Action: topics.Started, Source: "killed", Attempt: "1", Host: "w1"})
+	for second := range 200 {
+		if second%60 == 0 {
+			mark := topics.Mark{Topic: p.cluster.Samples(), Partitions: 1, Arrived: p.now, Through: p.now, Current: true}
+			require.NoError(t, p.detection.Step(topics.Batch{Mark: mark, Load: &topics.Load{Hardware: []topics.Description{{Host: "w1", Time: p.now}}}}, p.out))
+		}
+		p.second(false)
+		require.Zero(t, p.detection.word().Stall, "second %d", second)
+	}
+	assert.NotEmpty(t, p.out[p.cluster.Verdicts()])
+}
+
 func TestAPartitionThatIsNotReadIsBlamed(t *testing.T) {
 	p := newPair(t)
 	p.second(false)

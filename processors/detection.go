@@ -104,7 +104,7 @@ func (d *detection) Step(batch topics.Batch, out shell.Output) error {
 	}
 	before := d.Windows.Inbox.Beat
 	if batch.Mark.Refused && batch.Mark.Topic == d.cluster.Tasks() {
-		d.owed.fruitless(before, "every task event is refused: the reasons are in "+d.cluster.DeadLetters())
+		d.owed.fruitless.Miss(before, d.allRefused)
 	}
 	if err := d.Windows.Take(d.waits, d.cluster, batch, d); err != nil {
 		return err
@@ -141,9 +141,7 @@ func (d *detection) Late(e topics.TaskEvent) {
 	if d.Detector.TakeLate(&e) {
 		d.Efforts.Add(&e)
 	}
-	if beat := d.Windows.Inbox.Beat; !beat.Equal(d.owed.last) {
-		d.owed.fruitless(beat, d.whyLate(&e))
-	}
+	d.owed.fruitless.Miss(d.Windows.Inbox.Beat, func() pulse.Stall { return d.allLate(&e) })
 	if topics.IsEventLog(e.Source) { // those come late by nature
 		return
 	}
@@ -164,7 +162,7 @@ func (d *detection) Closed(w window.Window, beat time.Time) error {
 	d.Windows.Queue.Reuse(w.Events)
 	d.Roster.Keep(verdicts)
 	if d.owed.waiting = beat; len(verdicts) > 0 {
-		d.owed = debts{waiting: beat}
+		d.owed.fruitless = pulse.Streak{}
 	}
 	if d.Since.IsZero() {
 		d.Since = w.End

@@ -9,22 +9,11 @@ import (
 	"laggard/topics"
 )
 
-// fruitlessFor is how long task events must keep coming to no effect. A stray one on an idle cluster is no stall.
-const fruitlessFor = time.Minute
-
 // debts are the verdicts that detection owes, in arrival time. A restart forgets them, and so counts anew.
 type debts struct {
-	waiting time.Time // since when windows have been open, with none closing
-	// Task events that opened no window have come from first to last, with no verdict between.
-	first, last time.Time
-	why         string
-}
-
-func (o *debts) fruitless(beat time.Time, why string) {
-	if beat.Sub(o.last).Abs() > fruitlessFor {
-		o.first = beat
-	}
-	o.last, o.why = beat, why
+	waiting   time.Time    // since when windows have been open, with none closing
+	resumed   time.Time    // the end of the last outage that was taken off that
+	fruitless pulse.Streak // task events that opened no window, since the last verdict
 }
 
 // word says how far detection has come, and what holds it up.
@@ -34,11 +23,14 @@ func (d *detection) word() pulse.Word {
 	if len(d.Windows.Queue.Open) == 0 || owed.waiting.IsZero() || owed.waiting.After(inbox.Beat) {
 		owed.waiting = inbox.Beat
 	}
-	switch waited := inbox.Beat.Sub(owed.waiting); {
-	case waited > d.waits.LongestWait+3*topics.Window:
+	// An outage that is over has made the wait longer, as it should.
+	if mark := &d.Windows.Watermark; !mark.Resumed.Equal(owed.resumed) {
+		owed.resumed = mark.Resumed
+		owed.waiting = owed.waiting.Add(max(mark.Resumed.Sub(slices.MaxFunc([]time.Time{mark.Lost, owed.waiting}, time.Time.Compare)), 0))
+	}
+	word.Stall = owed.fruitless.Stall(inbox.Beat)
+	if waited := inbox.Beat.Sub(owed.waiting); waited > d.waits.LongestWait+3*topics.Window {
 		word.Stall = pulse.Stall{Step: pulse.Windows, Why: d.whyWaiting(waited)}
-	case owed.last.Sub(owed.first) >= fruitlessFor && inbox.Beat.Sub(owed.last) <= fruitlessFor:
-		word.Stall = pulse.Stall{Step: pulse.Windows, Why: owed.why}
 	}
 	return word
 }
@@ -62,7 +54,12 @@ func (d *detection) whyWaiting(waited time.Duration) string {
 	return fmt.Sprintf("none has closed for %s, and the next ends at %s", waited.Round(time.Second), d.Windows.Queue.Open[0].End.UTC().Format(time.RFC3339))
 }
 
-func (d *detection) whyLate(e *topics.TaskEvent) string {
-	return fmt.Sprintf("every task event comes too late: those up to %s are judged, and %.80q tells of %s; check its clock and time zone, and give a replay a cluster name of its own",
-		d.Windows.Queue.Closed.UTC().Format(time.RFC3339), e.Source, e.Time.UTC().Format(time.RFC3339))
+func (d *detection) allRefused() pulse.Stall {
+	return pulse.Stall{Step: pulse.Windows, Why: "every task event is refused: the reasons are in " + d.cluster.DeadLetters()}
+}
+
+func (d *detection) allLate(e *topics.TaskEvent) pulse.Stall {
+	return pulse.Stall{Step: pulse.Windows, Why: fmt.Sprintf(
+		"every task event comes too late: those up to %s are judged, and %.80q tells of %s; check its clock and time zone, and give a replay a cluster name of its own",
+		d.Windows.Queue.Closed.UTC().Format(time.RFC3339), e.Source, e.Time.UTC().Format(time.RFC3339))}
 }

@@ -2,6 +2,7 @@ package processors
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -51,6 +52,8 @@ type diagnosis struct {
 	hosts func() diagnose.Inventory
 	log   *slog.Logger
 	voice *pulse.Voice
+	// passedOver is new verdicts on times that were diagnosed long ago.
+	passedOver pulse.Streak
 	// restarted is set until the open incidents are published again, since their topic may be a new one.
 	restarted bool
 }
@@ -93,6 +96,9 @@ func (d *diagnosis) take(round *topics.Round) {
 	if round.End.After(d.Newest) {
 		d.Waiting, d.Newest = append(d.Waiting, *round), round.End
 		d.Roster.Keep(round.Verdicts)
+		d.passedOver = pulse.Streak{}
+	} else if len(round.Verdicts) > 0 && !round.Beat.Before(d.Beat) {
+		d.passedOver.Miss(round.Beat, d.allOld)
 	}
 	if round.SetBack {
 		d.Repeated = round.Beat
@@ -103,7 +109,14 @@ func (d *diagnosis) take(round *topics.Round) {
 	if round.SetBack || round.Beat.After(d.Beat) {
 		d.Beat = round.Beat
 	}
-	d.voice.Say(pulse.Word{Step: pulse.Diagnosis, Through: d.Beat})
+	d.voice.Say(pulse.Word{Step: pulse.Diagnosis, Through: d.Beat, Stall: d.passedOver.Stall(d.Beat)})
+}
+
+func (d *diagnosis) allOld() pulse.Stall {
+	c := d.Diagnoser.Cluster
+	return pulse.Stall{Step: pulse.Diagnosis, Why: fmt.Sprintf(
+		"every verdict is older than %s, up to which it has diagnosed; if that time was wrong, stop the servers and delete the topics %s, %s-table and %[3]s",
+		d.Newest.UTC().Format(time.RFC3339), c.Incidents(), c.Diagnosis())}
 }
 
 func (d *diagnosis) inventory() diagnose.Inventory { return renamed{d.hosts(), &d.Roster, d.Newest} }

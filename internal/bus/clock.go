@@ -38,7 +38,10 @@ func (c *clock) set(sent, answered, stamp time.Time) {
 }
 
 // Now is the time by Kafka's clock, which all hosts share. Until [Bus.SetClock] has learnt that, it is ours.
-func (b *Bus) Now() time.Time { return b.clock.read(time.Now()) }
+func (b *Bus) Now() time.Time { return b.At(time.Now()) }
+
+// At gives a moment of ours by Kafka's clock.
+func (b *Bus) At(ours time.Time) time.Time { return b.clock.read(ours) }
 
 // SetClock writes to a topic of one partition, and sets [Bus.Now] by the broker's stamp, if it gives one.
 func (b *Bus) SetClock(ctx context.Context, topic string, value []byte) error {

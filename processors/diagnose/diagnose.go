@@ -66,6 +66,9 @@ func (d *Diagnoser) Observe(s *topics.Sample, arrived time.Time) {
 	}
 	h := d.Hosts[s.Host]
 	if h == nil {
+		if len(d.Hosts) >= topics.MaxHosts {
+			return // detection has set it aside
+		}
 		h = &history{Buckets: make([]bucket, 0, lookback/topics.Window+1)}
 		d.Hosts[s.Host] = h
 	}

@@ -73,6 +73,10 @@ type passed struct {
 }
 
 func (l *lead) add(through time.Time, records int) {
+	// The pace would never reach a time from before the clock was set back.
+	for i := len(l.fetches) - 1; i >= 0 && l.fetches[i].through.After(through); i-- {
+		l.fetches[i].through = through
+	}
 	if l.through = through; records > 0 {
 		l.fetches, l.records = append(l.fetches, passed{through, records}), l.records+records
 	}

@@ -29,6 +29,7 @@ type progress struct {
 	Through time.Time `cbor:"4,keyasint"`
 	More    bool      `cbor:"5,keyasint"`
 	Current bool      `cbor:"6,keyasint"` // Through was the present
+	Refused bool      `cbor:"7,keyasint"` // records were set aside
 }
 
 type records struct {

@@ -45,7 +45,8 @@ type turn struct {
 	next      int64 // the offset after the last batch read
 	published int64 // the offset after the last batch whose output is out
 	mark      bus.Bookmark
-	watching  bool // for the turn's end
+	watching  bool         // for the turn's end
+	refused   pulse.Streak // records of lines, since the last that could be read
 }
 
 func (t *turn) Bookmark() (bus.Bookmark, bool) { return t.mark, t.mark.Note != "" }
@@ -76,12 +77,25 @@ func (t *turn) Handle(ctx context.Context, f bus.Fetch) error {
 			return err
 		}
 		t.metrics.holding(t.assembler.running(), t.assembler.heldBytes)
-		if a := t.assembler; a.due.Unix() > 0 {
-			t.voice.Say(pulse.Word{Step: pulse.Relay, Through: a.due.Add(a.disorder)})
+		if word := t.word(b); t.assembler.due.Unix() > 0 {
+			t.voice.Say(word)
 		}
 		t.mark = bus.Bookmark{Offset: t.assembler.resumeAt(t.next), Note: strconv.FormatInt(t.next, 10)}
 	}
 	return nil
+}
+
+// word says how far the relay has come with this batch, and whether that is to any effect.
+func (t *turn) word(b batch) pulse.Word {
+	if len(b.Lines) > 0 {
+		t.refused = pulse.Streak{}
+	} else if b.Refused && b.Input == linesInput {
+		t.refused.Miss(b.Through, func() pulse.Stall {
+			return pulse.Stall{Step: pulse.Relay, Why: "every log line is refused: the reasons are in " + t.publisher.Cluster.DeadLetters()}
+		})
+	}
+	through := t.assembler.due.Add(t.assembler.disorder)
+	return pulse.Word{Step: pulse.Relay, Through: through, Stall: t.refused.Stall(through)}
 }
 
 func (c *consumer) publish(ctx context.Context, out output, f bus.Fetch, m bus.Received, unreadable error) error {

@@ -36,7 +36,7 @@ func (g *gatherer) handle(ctx context.Context, fetch bus.Fetch) error {
 			dead = append(dead, topics.DeadLetter{Topic: fetch.Topic, Partition: fetch.Partition, Offset: m.Offset, Reason: err.Error(), Value: m.Value})
 		}
 	}
-	if len(dead) > 0 && g.warning.due() {
+	if b.Refused = len(dead) > 0; b.Refused && g.warning.due() {
 		g.log.Warn("set aside records that cannot be read", "topic", fetch.Topic, "reason", dead[0].Reason, "see", g.cluster.DeadLetters())
 	}
 	if err := setAside(ctx, g.bus, g.cluster, dead...); err != nil {

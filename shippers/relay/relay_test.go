@@ -131,6 +131,22 @@ func TestTheRelaySetsGarbageAsideAndResumesInTheMiddleOfALog(t *testing.T) {
 	assert.Len(t, samples(), 1)
 }
 
+func TestLinesThatAreAllRefusedAreAStall(t *testing.T) {
+	p := newPipe(t)
+	turn := turn{consumer: &consumer{}, assembler: p.assembler}
+	after := func(seconds int, b batch) string {
+		for range seconds {
+			p.pass(time.Second)
+			b.Through = p.now
+			turn.word(b)
+		}
+		return turn.word(batch{}).Stall.Why
+	}
+	assert.Empty(t, after(90, batch{progress: progress{Input: metricsInput, Refused: true}}))
+	assert.Contains(t, after(90, batch{progress: progress{Refused: true}}), "every log line is refused")
+	assert.Empty(t, after(90, batch{progress{Refused: true}, records{Lines: make([]line, 1)}}))
+}
+
 func TestSettingsThatCannotWorkAreRefusedByName(t *testing.T) {
 	require.NoError(t, DefaultConfig().Validate())
 	require.ErrorContains(t, Config{Zone: "Berlin"}.Validate(), `zone "Berlin"`)

@@ -63,12 +63,26 @@ func fetchOf(t *testing.T, through time.Time, arrivals ...arrival) bus.Fetch {
 }
 
 func bookAt(opened time.Time) *book {
-	k := newBook(cluster, defaultCommon().Timing)
+	k := newBook(cluster, defaultCommon().Timing, time.Time.UTC)
 	k.opened = opened
 	return k
 }
 
 var worker = subject{"w1", topics.Slow}
+
+func TestAnAlertIsHeldByKafkasClockAndNotOurs(t *testing.T) {
+	records := life("w1", noon, topics.Resolved)
+	for _, ahead := range []time.Duration{-time.Hour, time.Hour} {
+		k := bookAt(noon.Add(ahead))
+		k.byKafka = func(ours time.Time) time.Time { return ours.Add(-ahead) }
+		for i, want := range []phase{keep, end} {
+			f := fetchOf(t, minute(5+2*i), arrival{minute: 0, incident: records[0]}, arrival{minute: 1, incident: records[1]})
+			f.Through = f.Through.Add(ahead)
+			k.take(f, quiet)
+			assert.Equal(t, want, k.entries(f.Through)[worker].phase, ahead)
+		}
+	}
+}
 
 func TestARecoverysSummaryIsInThePast(t *testing.T) {
 	for change, want := range map[topics.Change]string{

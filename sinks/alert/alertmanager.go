@@ -37,7 +37,7 @@ func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics
 		return err
 	}
 	defer c.http.CloseIdleConnections()
-	k := newBook(cluster, cfg.Timing)
+	k := newBook(cluster, cfg.Timing, b.At)
 	k.unreadable = unreadableMeter(reg, "alertmanager")
 	var receivers sync.WaitGroup
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(cfg.Addresses))) {
@@ -111,7 +111,7 @@ func (m *alertmanager) round(ctx context.Context, now time.Time) error {
 	if err := m.client.get(ctx, m.url+"?"+ours.Encode(), &held); err != nil {
 		return err
 	}
-	alerts, firing := m.reconcile(entries, held, now)
+	alerts, firing := m.reconcile(entries, held, m.book.byKafka(now))
 	if err := m.send(ctx, alerts); err != nil {
 		return err
 	}

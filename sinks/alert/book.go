@@ -26,6 +26,8 @@ type book struct {
 	cluster topics.Cluster
 	timing  Timing
 	opened  time.Time
+	// byKafka turns our time into Kafka's, by which the alerts' times are told.
+	byKafka func(time.Time) time.Time
 
 	unreadable prometheus.Counter
 
@@ -35,9 +37,9 @@ type book struct {
 	warned  time.Time         // of an unreadable record
 }
 
-func newBook(cluster topics.Cluster, timing Timing) *book {
+func newBook(cluster topics.Cluster, timing Timing, byKafka func(time.Time) time.Time) *book {
 	return &book{
-		cluster: cluster, timing: timing, opened: time.Now(), unreadable: unreadableMeter(nil, ""),
+		cluster: cluster, timing: timing, opened: time.Now(), byKafka: byKafka, unreadable: unreadableMeter(nil, ""),
 		alerts: map[subject]alert{}, through: map[int]time.Time{},
 	}
 }
@@ -87,6 +89,7 @@ func (k *book) entries(now time.Time) map[subject]entry {
 	for s, a := range k.alerts {
 		e := entry{a.notice(k.cluster), keep, a.ends}
 		if through := k.through[a.partition]; k.current(through, now) {
+			through = k.byKafka(through)
 			if e.phase = a.phase(through); e.phase == end && through.Sub(a.ends) > keepEnded {
 				delete(k.alerts, s)
 			}

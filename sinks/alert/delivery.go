@@ -149,8 +149,11 @@ func (w *webhook) record(t try) error {
 		w.warned = now
 		w.log.Warn("failed, and will keep trying", "what", "post to the webhook", "key", t.Key, "failing", len(w.setbacks), "error", t.err)
 	}
-	if _, told := w.told[t.Labels.subject()]; t.unanswered && !told {
-		return w.enter(journalEntry{t.message, true})
+	switch last, told := w.told[t.Labels.subject()]; {
+	case !t.unanswered || last.Unanswered:
+		return nil
+	case told: // it may have ended the alert, so a relapse must page again
+		return w.enter(journalEntry{last.message, true})
 	}
-	return nil
+	return w.enter(journalEntry{t.message, true})
 }

@@ -32,6 +32,7 @@ func TestASlowWebhookIsToldOfEachNodeOnce(t *testing.T) {
 	t.Parallel()
 	b, in, cfg, reg := kafka(t), &inbox[message]{}, DefaultWebhookConfig(), prometheus.NewRegistry()
 	require.Greater(t, cfg.Timeout, 11*time.Second)
+	cfg.Timeout = 2 * patience
 	answer := make(chan struct{})
 	cfg.URL = secret.Text(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		in.ServeHTTP(w, r)
@@ -78,6 +79,17 @@ func TestAnAlertThatGotNoAnswerHoldsUpNoOtherAndIsEndedAfterARestart(t *testing.
 	start(t, run)
 	require.Eventually(t, has("w1 withdrawn", 1), patience, glance)
 	assert.False(t, has("w2 firing", 2)())
+}
+
+func TestARelapseAfterAnEndThatGotNoAnswerPagesAgain(t *testing.T) {
+	w := webhook{meters: newMeters(nil, ""), book: bookAt(noon), told: map[subject]journalEntry{}, setbacks: setbacks{}, log: quiet}
+	w.book.take(fetchOf(t, minute(1), arrival{minute: 1, incident: life("w1", minute(1))[0]}), quiet)
+	m := w.due(minute(1))[0]
+	require.NoError(t, w.record(try{message: m}))
+	require.Empty(t, w.due(minute(1)))
+	m.Status = string(topics.Resolved)
+	require.NoError(t, w.record(try{message: m, err: errors.New("no answer"), unanswered: true}))
+	assert.Equal(t, []string{"w1 firing"}, statuses(w.due(minute(1))))
 }
 
 func TestAMessageThatFailsWaitsLongerEachTimeAndGoesLast(t *testing.T) {

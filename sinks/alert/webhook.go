@@ -61,7 +61,7 @@ func RunWebhook(ctx context.Context, cfg WebhookConfig, cluster topics.Cluster, 
 	defer c.http.CloseIdleConnections()
 	w := &webhook{
 		meters: newMeters(reg, "webhook"), client: c, url: address, page: cfg.PageURL,
-		bus: b, book: newBook(cluster, cfg.Timing), journal: cluster.Name("webhook"), setbacks: setbacks{}, log: log,
+		bus: b, book: newBook(cluster, cfg.Timing, b.At), journal: cluster.Name("webhook"), setbacks: setbacks{}, log: log,
 	}
 	w.book.unreadable = unreadableMeter(reg, "webhook")
 	var reading sync.WaitGroup

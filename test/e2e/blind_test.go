@@ -86,10 +86,12 @@ func fewerPartitions(t *testing.T) {
 	w := newWorks(t, sharedKafka(t))
 	w.start("server", "serve")
 	w.awaitVerdicts()
-	w.deleteTopics(w.cluster.Tasks())
 	one := w.cluster.Specs()[0]
 	one.Single = true
-	w.eventually("tasks is made anew", func(c *assert.CollectT) { assert.NoError(c, w.bus.Create(w.Context(), one)) })
+	w.eventually("tasks is made anew before the server does so", func(c *assert.CollectT) {
+		w.deleteTopics(one.Name)
+		assert.NoError(c, w.bus.Create(w.Context(), one))
+	})
 	w.awaitVerdicts()
 }
 

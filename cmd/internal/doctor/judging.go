@@ -26,7 +26,7 @@ func (v Visit) judging(ctx context.Context) []Finding {
 	defer cancel()
 	switch state, answered := pulse.Ask(ctx, v.Bus, cluster); {
 	case !answered:
-		return []Finding{judging.found(Warning, "no server is running, so no node is being judged").mend("start `laggard serve`")}
+		return []Finding{judging.found(Warning, "no server is running, or none can write to Kafka, so no node is being judged").mend("start `laggard serve`, or read its log")}
 	case state.Stalled():
 		return []Finding{judging.found(Fault, "%s", state.Stall)}
 	case !state.Judging:
