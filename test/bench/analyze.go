@@ -52,8 +52,9 @@ func (b *bench) analyze(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		even := 10 * tenth.bytes / m.bytes // logs come in whole jobs
 		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.1f | %.1f | %d | %.1f | %.1f |\n", in.name, m.bytes/1e6, m.grep.seconds, m.seconds,
-			m.seconds/m.grep.seconds, m.cpuSeconds/m.seconds, m.peakMiB, m.seconds/tenth.seconds, m.cpuSeconds/tenth.cpuSeconds)
+			m.seconds/m.grep.seconds, m.cpuSeconds/m.seconds, m.peakMiB, even*m.seconds/tenth.seconds, even*m.cpuSeconds/tenth.cpuSeconds)
 	}
 	return nil
 }

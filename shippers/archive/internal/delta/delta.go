@@ -57,7 +57,7 @@ type Writer struct {
 // Add appends an event.
 func (w *Writer) Add(e *topics.TaskEvent) {
 	var changed uint32
-	data := append(w.data, 0, 0, 0, 0)
+	data := binary.LittleEndian.AppendUint32(w.data, 0) // room for the mask
 	for i, n := range numbersOf(e) {
 		if n != w.numbers[i] {
 			changed |= 1 << (textCount + i)
