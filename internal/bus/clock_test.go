@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestTheClockMovesOnlyAsFarAsAStampProvesItWrong(t *testing.T) {
@@ -25,8 +26,8 @@ func TestTheClockMovesOnlyAsFarAsAStampProvesItWrong(t *testing.T) {
 func TestOurClockRefusesNoRecordThatTheBrokerStamped(t *testing.T) {
 	ahead := time.Now().Add(2 * time.Minute)
 	stamped, unstamped := Received{Time: ahead, Stamped: true}, Received{Time: ahead}
-	assert.NoError(t, stamped.CheckStamp(ahead))
-	assert.Error(t, stamped.CheckStamp(ahead.Add(time.Minute)))
+	require.NoError(t, stamped.CheckStamp(ahead))
+	require.Error(t, stamped.CheckStamp(ahead.Add(time.Minute)))
 	assert.Error(t, unstamped.CheckStamp(ahead))
 }
 

@@ -69,7 +69,7 @@ func (d *Diagnoser) Observe(s *topics.Sample, arrived time.Time) {
 		if len(d.Hosts) >= topics.MaxHosts {
 			return // detection has set it aside
 		}
-		h = &history{Buckets: make([]bucket, 0, lookback/topics.Window+1)}
+		h = &history{Buckets: make([]bucket, 0, lookback/topics.Window+2)} // with the two that are not judged yet
 		d.Hosts[s.Host] = h
 	}
 	h.add(s, arrived)

@@ -18,7 +18,7 @@ const (
 	hostSteps, jobSteps = 24 * 6, 6
 )
 
-// Quota's zero value is ready for use.
+// Quota counts a cluster's names. Its zero value is ready for use.
 type Quota struct {
 	Workers roll  `cbor:"1,keyasint,omitempty"`
 	Sampled roll  `cbor:"2,keyasint,omitempty"`

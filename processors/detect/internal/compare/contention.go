@@ -10,7 +10,15 @@ type Contention struct {
 	XY float64 `cbor:"2,keyasint"`
 }
 
-func (c *Contention) learn(now, before *typical) {
+// point is a wave's part in the regression. It is stored as part of a [typical] is.
+type point struct {
+	_           struct{} `cbor:"1,keyasint"`
+	Exact       bool     `cbor:"2,keyasint,omitzero"`
+	Time        float32  `cbor:"3,keyasint,omitzero"`
+	Concurrency float32  `cbor:"4,keyasint,omitzero"`
+}
+
+func (c *Contention) learn(now, before point) {
 	const remembered = 200
 	x, y := float64(now.Concurrency-before.Concurrency), float64(now.Time-before.Time)
 	// A pair that no slope from 0 to 1 comes near is skew, or a fault.

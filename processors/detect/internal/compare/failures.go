@@ -22,20 +22,20 @@ type failures struct {
 
 // tally counts the outcomes of one node in a stage, or of all.
 type tally struct {
-	All int `cbor:"1,keyasint,omitzero"`
+	All int32 `cbor:"1,keyasint,omitzero"`
 	// Fair counts those that did not follow a failure on their node, to which a
 	// black hole adds only its first.
-	Fair       int `cbor:"2,keyasint,omitzero"`
-	FairFailed int `cbor:"3,keyasint,omitzero"`
+	Fair       int32 `cbor:"2,keyasint,omitzero"`
+	FairFailed int32 `cbor:"3,keyasint,omitzero"`
 	// Nodes counts those with any outcome, and Failing those whose last was a failure.
-	Nodes   int `cbor:"4,keyasint,omitzero"`
-	Failing int `cbor:"5,keyasint,omitzero"`
+	Nodes   int32 `cbor:"4,keyasint,omitzero"`
+	Failing int32 `cbor:"5,keyasint,omitzero"`
 }
 
 type failure struct {
 	Host  string  `cbor:"1,keyasint"`
 	Cause uint64  `cbor:"2,keyasint"`          // its key in Blamed
-	Peers int     `cbor:"3,keyasint"`          // outcomes on other nodes until then
+	Peers int32   `cbor:"3,keyasint"`          // outcomes on other nodes until then
 	Share float64 `cbor:"4,keyasint,omitzero"` // of those nodes that were failing then
 }
 
@@ -151,7 +151,7 @@ func (f *failures) failingBut(l *lane) float64 {
 func (f *failures) release(m *model.Model, s *stage, last bool, to model.Witness) {
 	f.Held = slices.DeleteFunc(f.Held, func(held failure) bool {
 		l := s.lane(held.Host)
-		if !last && f.Outcomes.All-l.Outcomes.All < held.Peers+m.NearPeers {
+		if !last && f.Outcomes.All-l.Outcomes.All < held.Peers+int32(m.NearPeers) {
 			return false
 		}
 		// Jeffreys' estimate of their rate, unless they are failing right now.

@@ -137,10 +137,11 @@ func (c *Comparer) settle(s *stage, w *wave) bool {
 		return false
 	}
 	if w.Typical = c.median(w.Attempts); w.Typical.Exact {
-		if w.lane.Typical.Exact && !s.Key.Waited {
-			c.Contention.learn(&w.Typical, &w.lane.Typical)
+		now := point{Exact: true, Time: w.Typical.Time, Concurrency: w.Typical.Concurrency}
+		if w.lane.Last.Exact && !s.Key.Waited {
+			c.Contention.learn(now, w.lane.Last)
 		}
-		w.lane.Typical = w.Typical
+		w.lane.Last = now
 	}
 	return true
 }

@@ -35,13 +35,13 @@ type class struct {
 	Waves []*wave `cbor:"2,keyasint"` // in the order of Seq
 }
 
-// lane is one node's part in a stage.
+// lane is one node's part in a stage. A large cluster has hundreds of thousands.
 type lane struct {
-	Typical   typical `cbor:"1,keyasint,omitzero"` // of its last wave to end
-	Steps     steps   `cbor:"2,keyasint,omitzero"`
-	Outcomes  tally   `cbor:"3,keyasint,omitzero"`
-	Pace      pace    `cbor:"4,keyasint,omitzero"` // of its last wave to be compared whole
-	Unserving bool    `cbor:"5,keyasint,omitzero"` // a fetch from it has failed
+	Last      point `cbor:"1,keyasint,omitzero"` // of its last wave to end
+	Steps     steps `cbor:"2,keyasint,omitzero"`
+	Outcomes  tally `cbor:"3,keyasint,omitzero"`
+	Pace      pace  `cbor:"4,keyasint,omitzero"` // of its last wave to be compared whole
+	Unserving bool  `cbor:"5,keyasint,omitzero"` // a fetch from it has failed
 
 	latest *wave  `cbor:"-"`
 	mark   uint64 `cbor:"-"` // the last search for peers that met it
