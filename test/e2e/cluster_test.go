@@ -50,17 +50,21 @@ func (st *stage) survives(what string, fault func()) {
 	assert.WithinDuration(st, moment, time.Now(), promised, what)
 }
 
-func onThree(t *testing.T) (peers, *brokers) {
+func onThree(t *testing.T) (*stage, *brokers) {
 	t.Helper()
 	kafka, p := startBrokers(t), sharedPeers(t, "ELASTICSEARCH")
 	p.kafka = strings.Join(kafka.addresses(), ",")
-	return p, kafka
+	st := chaosStage(t, p)
+	// No window waits for samples. If a failover made some late, a few verdicts' figures would depend on its moment.
+	st.samplesEarly = 25 * time.Second
+	return st, kafka
 }
 
 func leaderKilled(t *testing.T, _ *rand.Rand) *stage {
 	t.Helper()
-	p, kafka := onThree(t)
-	st := playing(t, p)
+	st, kafka := onThree(t)
+	st.serve("server")
+	st.play()
 	kill := func(what string, victim *member) {
 		st.survives("the kill of "+what, func() { victim.end(syscall.SIGKILL) })
 		victim.start()
@@ -76,8 +80,9 @@ func leaderKilled(t *testing.T, _ *rand.Rand) *stage {
 
 func rollingRestart(t *testing.T, _ *rand.Rand) *stage {
 	t.Helper()
-	p, kafka := onThree(t)
-	st := playing(t, p)
+	st, kafka := onThree(t)
+	st.serve("server")
+	st.play()
 	st.at(0.1)
 	kafka.awaitSync()
 	for _, b := range kafka.all {
@@ -94,11 +99,10 @@ func rollingRestart(t *testing.T, _ *rand.Rand) *stage {
 func packetsDropped(t *testing.T, _ *rand.Rand) *stage {
 	t.Helper()
 	link := newNetwork(t)
-	p, kafka := onThree(t)
-	for _, address := range append(kafka.addresses(), strings.TrimPrefix(p.search, "http://")) {
+	st, kafka := onThree(t)
+	for _, address := range append(kafka.addresses(), strings.TrimPrefix(st.search, "http://")) {
 		link.forward(address)
 	}
-	st := chaosStage(t, p)
 	const routes = "127.0.0.1:9480"
 	st.launch = func(cmd *exec.Cmd) error {
 		cmd.Env = append(cmd.Env, "LAGGARD_HTTP_LISTEN="+routes)

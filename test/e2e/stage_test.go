@@ -42,6 +42,7 @@ type stage struct {
 	first, last time.Time // stamps
 	began       time.Time // when first was played
 
+	samplesEarly   time.Duration // how long before they are due they are sent
 	waitForSamples func()
 }
 
@@ -181,12 +182,13 @@ func (st *stage) writeLog(ctx context.Context, j *job) error {
 
 func (st *stage) publishSamples(ctx context.Context) error {
 	publisher := publish.Publisher{Cluster: st.cluster, Bus: st.bus, Log: quiet}
+	due := func(s topics.Sample) time.Time { return st.due(s.Time).Add(-st.samplesEarly) }
 	for rest := st.samples; len(rest) > 0 && !rest[0].Time.After(st.last.Add(topics.Window)); {
-		if err := sleepUntil(ctx, st.due(rest[0].Time)); err != nil {
+		if err := sleepUntil(ctx, due(rest[0])); err != nil {
 			return err
 		}
 		n := 1
-		for n < len(rest) && st.due(rest[n].Time).Before(time.Now()) {
+		for n < len(rest) && due(rest[n]).Before(time.Now()) {
 			n++
 		}
 		if err := publisher.Samples(ctx, rest[:n]); err != nil {
