@@ -37,7 +37,8 @@ lab: build ## record runs on real Hadoop; needs root
 	go run ./test/lab $(ARGS)
 
 chaos: ## kill, stop and starve real processes and servers
-	LAGGARD_SERVERS="kafka elasticsearch" test/servers/servers run go test -tags real -count=1 -timeout 30m -v -run RealChaos ./test/e2e -full $(ARGS)
+	go test -count=1 -timeout 30m -v -run Soak ./processors -full $(ARGS)
+	LAGGARD_SERVERS="kafka elasticsearch" test/servers/servers run go test -tags real -count=1 -timeout 60m -v -run RealChaos ./test/e2e -full $(ARGS)
 
 bench: build ## measure speed and memory, on real Kafka and Elasticsearch
 	LAGGARD_SERVERS="kafka elasticsearch" test/servers/servers run go run ./test/bench $(ARGS)
