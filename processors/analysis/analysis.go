@@ -114,7 +114,7 @@ func Run(rules Rules, events iter.Seq2[topics.TaskEvent, error], samples iter.Se
 			return Report{}, s.err
 		}
 		r.take(s)
-		usedSteps.Put(s)
+		s.release()
 	}
 	r.conclude(slices.Values(r.latest))
 	r.conclude(detector.Resting())

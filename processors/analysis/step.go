@@ -28,6 +28,13 @@ type step struct {
 // usedSteps gives their memory back to the cutter: events would otherwise be most of the garbage.
 var usedSteps sync.Pool
 
+// release ends its use. A burst's memory is not kept.
+func (s *step) release() {
+	if cap(s.Events) <= 16*manyRecords {
+		usedSteps.Put(s)
+	}
+}
+
 // manyRecords is about how many are passed on at a time, unless a window has more.
 const manyRecords = 4096
 
