@@ -53,7 +53,7 @@ func TestALiveJobIsOnTimeInEitherPassOfTheRepeatedHour(t *testing.T) {
 }
 
 func TestARestartKeepsThePassThatWasFound(t *testing.T) {
-	for name, minutes := range map[string][3]time.Duration{
+	for name, minutes := range map[string][3]int{
 		"second pass":                     {10, 20, 30},
 		"first pass, then silence":        {-50, -40, 30},
 		"silence, then the second pass":   {-50, 20, 30},
@@ -61,7 +61,7 @@ func TestARestartKeepsThePassThatWasFound(t *testing.T) {
 		"second pass, and after the hour": {10, 20, 180},
 	} {
 		t.Run(name, func(t *testing.T) {
-			at := func(i int) time.Time { return autumn.Add(minutes[i] * time.Minute) }
+			at := func(i int) time.Time { return autumn.Add(time.Duration(minutes[i]) * time.Minute) }
 			n := inBerlin(t, at(0))
 			syslog := n.path(1, 1, "syslog")
 			n.write(syslog, n.opening(), n.launch(1))

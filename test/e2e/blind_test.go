@@ -29,6 +29,7 @@ func TestRealChaosLeavesNoServerBlind(t *testing.T) {
 		t.Skip("it takes minutes: run make chaos")
 	}
 	skewed := skewedBinary(t)
+	//nolint:thelper // subtests
 	scenarios := map[string]func(*testing.T){
 		"clock ahead":                    func(t *testing.T) { clockAhead(t, sharedKafka(t), skewed) },
 		"clock ahead of a plain broker":  func(t *testing.T) { clockAhead(t, unstampedBroker(t), skewed) },
@@ -105,7 +106,7 @@ func topicsDeleted(t *testing.T) {
 		w.deleteTopics(names...)
 		w.eventually("the topics are back", func(t *assert.CollectT) {
 			missing, err := w.bus.Missing(w.Context(), c.Specs()...)
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			assert.Empty(t, missing)
 		})
 		w.awaitVerdicts()
