@@ -1,6 +1,7 @@
 package processors
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -56,9 +57,6 @@ func readIncidents(ctx context.Context, cluster topics.Cluster, b *bus.Bus) []to
 		}
 	})
 	return slices.SortedFunc(maps.Values(latest), func(a, b topics.Incident) int {
-		if c := b.DetectedAt.Compare(a.DetectedAt); c != 0 {
-			return c
-		}
-		return strings.Compare(a.ID, b.ID)
+		return cmp.Or(b.DetectedAt.Compare(a.DetectedAt), strings.Compare(a.ID, b.ID))
 	})
 }

@@ -106,8 +106,8 @@ func (c client) partitions(ctx context.Context, topic string) ([]kafka.Partition
 	}
 }
 
-// sleep reports whether ctx outlived the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
+// Sleep reports whether ctx outlived the pause.
+func Sleep(ctx context.Context, pause time.Duration) bool {
 	select {
 	case <-ctx.Done():
 	case <-time.After(pause):

@@ -176,13 +176,13 @@ func (m *member) work(ctx context.Context, leave func()) {
 		}
 	}
 	workers.Go(func() {
-		for sleep(ctx, m.bus.watchEvery) {
+		for Sleep(ctx, m.bus.watchEvery) {
 			if m.resized(ctx) {
 				leave()
 			}
 		}
 	})
-	for sleep(ctx, commitEvery) {
+	for Sleep(ctx, commitEvery) {
 		_ = Retry(ctx, m.bus.log, "commit for group "+m.name, func() error { return handled.commit(m.commit) })
 	}
 	workers.Wait()

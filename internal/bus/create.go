@@ -33,7 +33,7 @@ func (b *Bus) Create(ctx context.Context, specs ...topics.Spec) error {
 	}
 	for _, spec := range specs {
 		for err := c.ready(ctx, spec); err != nil; err = c.ready(ctx, spec) {
-			if errors.Is(err, ErrMisconfigured) || !sleep(ctx, 100*time.Millisecond) {
+			if errors.Is(err, ErrMisconfigured) || !Sleep(ctx, 100*time.Millisecond) {
 				return err
 			}
 			c.reset()

@@ -115,7 +115,7 @@ func (b *Bus) NextStamp(ctx context.Context, topic string) (time.Time, error) {
 		readers[partition] = &reader{bus: b, topic: topic, partition: partition, offset: end}
 		defer readers[partition].disconnect()
 	}
-	for sleep(ctx, pollEvery) {
+	for Sleep(ctx, pollEvery) {
 		for _, r := range readers {
 			if _, err := r.fetch(ctx); err != nil {
 				return time.Time{}, err

@@ -33,7 +33,7 @@ func (b *Bus) Missing(ctx context.Context, specs ...topics.Spec) (missing []stri
 // It waits one look first, for an operator who is about to do so with other settings.
 func (b *Bus) KeepTopics(ctx context.Context, cluster topics.Cluster) {
 	var before []string
-	for sleep(ctx, b.watchEvery) {
+	for Sleep(ctx, b.watchEvery) {
 		missing, _ := b.Missing(ctx, cluster.Specs()...) // the readers report an outage
 		gone := slices.DeleteFunc(cluster.Specs(), func(s topics.Spec) bool {
 			return !slices.Contains(missing, s.Name) || !slices.Contains(before, s.Name)
@@ -49,7 +49,7 @@ func (b *Bus) KeepTopics(ctx context.Context, cluster topics.Cluster) {
 // AwaitLoss returns the reason once one of the topics is missing, or has been made anew. It returns nil if ctx ends first.
 func (b *Bus) AwaitLoss(ctx context.Context, every time.Duration, names ...string) error {
 	counts := map[string]int64{}
-	for ; ctx.Err() == nil; sleep(ctx, every) {
+	for ; ctx.Err() == nil; Sleep(ctx, every) {
 		for _, name := range names {
 			switch count, err := b.Count(ctx, name); {
 			case errors.Is(err, ErrNoTopic):

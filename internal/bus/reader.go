@@ -56,7 +56,7 @@ func (r *reader) run(ctx context.Context, handle Handler, handled *offsets) erro
 			return err
 		}
 		if handled.set(r.topic, r.partition, Bookmark{Offset: r.offset}); rest > 0 {
-			sleep(ctx, rest)
+			Sleep(ctx, rest)
 		}
 	}
 	return nil

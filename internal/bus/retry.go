@@ -32,7 +32,7 @@ func Retry(ctx context.Context, log *slog.Logger, what string, try func() error)
 			log.Warn("failed, and will keep trying", "what", what, "error", err)
 			logged = time.Now()
 		}
-		if !sleep(ctx, pauses.NextBackOff()) {
+		if !Sleep(ctx, pauses.NextBackOff()) {
 			return fmt.Errorf("%s: %w, after: %w", what, ctx.Err(), err)
 		}
 	}

@@ -45,7 +45,7 @@ func (b *Bus) tail(ctx context.Context, topic string, starts []int64, take func(
 		r := &reader{bus: b, topic: topic, partition: partition, partitions: len(starts), offset: start}
 		readers.Go(func() { _ = r.run(ctx, handle, newOffsets()) }) // it fails only when ctx ends
 	}
-	for sleep(ctx, b.watchEvery) {
+	for Sleep(ctx, b.watchEvery) {
 		if now, err := b.clientFor(topic).partitions(ctx, topic); err == nil && len(now) != len(starts) {
 			return
 		}

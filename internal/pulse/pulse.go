@@ -85,7 +85,7 @@ func (v *Voice) Start(ctx context.Context, b *bus.Bus, cluster topics.Cluster) (
 	ctx, cancel := context.WithCancel(ctx)
 	var speaking sync.WaitGroup
 	speaking.Go(func() {
-		for pause(ctx) {
+		for bus.Sleep(ctx, every) {
 			if word, news := v.take(); news {
 				_ = speak(ctx, b, cluster, word) // silence is how a failure is told
 			}
@@ -126,12 +126,4 @@ func Ask(ctx context.Context, b *bus.Bus, cluster topics.Cluster) (state State, 
 		}
 	})
 	return state, answered
-}
-
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(every):
-	}
-	return ctx.Err() == nil
 }

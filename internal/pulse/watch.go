@@ -76,7 +76,7 @@ func (w *Watcher) Run(ctx context.Context) {
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	listen := sync.OnceFunc(func() { listening.Go(func() { listen(ctx, w.bus, w.cluster, w.hear) }) })
-	for began := time.Now(); ctx.Err() == nil; pause(ctx) {
+	for began := time.Now(); ctx.Err() == nil; bus.Sleep(ctx, every) {
 		if w.look(ctx, began) {
 			listen() // not sooner, or it would log that the topics are yet to be made
 		}

@@ -43,7 +43,7 @@ func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(cfg.Addresses))) {
 		m := &alertmanager{
 			meters: newMeters(reg, address), client: c, book: k,
-			url: strings.TrimRight(address, "/") + "/api/v2/alerts", page: cfg.PageURL,
+			url: alertsURL(address), page: cfg.PageURL,
 		}
 		receivers.Go(func() { m.run(ctx, log) })
 	}
@@ -51,6 +51,8 @@ func RunAlertmanager(ctx context.Context, cfg AlertmanagerConfig, cluster topics
 	receivers.Wait()
 	return nil
 }
+
+func alertsURL(address string) string { return strings.TrimRight(address, "/") + "/api/v2/alerts" }
 
 // CheckAlertmanager reports each Alertmanager that does not answer, or refuses the credentials.
 func CheckAlertmanager(ctx context.Context, cfg AlertmanagerConfig) error {

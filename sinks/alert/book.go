@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"laggard/internal/bus"
 	"laggard/topics"
@@ -30,17 +31,17 @@ type book struct {
 	byKafka func(time.Time) time.Time
 
 	unreadable prometheus.Counter
+	complaints rate.Sometimes
 
 	mu      sync.Mutex
 	alerts  map[subject]alert
 	through map[int]time.Time // by partition
-	warned  time.Time         // of an unreadable record
 }
 
 func newBook(cluster topics.Cluster, timing Timing, byKafka func(time.Time) time.Time) *book {
 	return &book{
 		cluster: cluster, timing: timing, opened: time.Now(), byKafka: byKafka, unreadable: unreadableMeter(nil, ""),
-		alerts: map[subject]alert{}, through: map[int]time.Time{},
+		complaints: rate.Sometimes{Interval: remindEvery}, alerts: map[subject]alert{}, through: map[int]time.Time{},
 	}
 }
 
@@ -57,11 +58,11 @@ func (k *book) take(f bus.Fetch, log *slog.Logger) {
 		if err != nil {
 			k.unreadable.Inc()
 			var usable bool
-			if i, usable = salvage(m.Value, m.Time); time.Since(k.warned) >= remindEvery {
-				k.warned = time.Now()
+			i, usable = salvage(m.Value, m.Time)
+			k.complaints.Do(func() {
 				log.Error("cannot read an incident: if a later release wrote it, upgrade this server, which then reads it again",
 					"partition", f.Partition, "offset", m.Offset, "enough_to_alert", usable, "error", err)
-			}
+			})
 			if !usable {
 				continue
 			}

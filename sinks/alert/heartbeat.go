@@ -3,7 +3,6 @@ package alert
 import (
 	"context"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -55,7 +54,7 @@ func RunHeartbeat(ctx context.Context, cfg AlertmanagerConfig, cluster topics.Cl
 	}
 	var receivers sync.WaitGroup
 	for _, address := range cfg.Addresses {
-		url := strings.TrimRight(address, "/") + "/api/v2/alerts"
+		url := alertsURL(address)
 		receivers.Go(func() {
 			for tick := time.Tick(beatEvery); ctx.Err() == nil; {
 				_ = bus.Retry(ctx, log, "post the heartbeat to "+url, func() error { return beat(url) }) // it fails only when ctx ends

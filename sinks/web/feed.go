@@ -57,7 +57,7 @@ func (f *feed) run(ctx context.Context, b *bus.Bus) {
 	}
 	tails.Go(func() { b.Tail(ctx, cluster.Tasks(), tasksBack, f.tasks) })
 	tails.Go(func() { b.Tail(ctx, cluster.Samples(), samplesBack, f.samples) })
-	for f.store.markAway(f.hosts.Away); wait(ctx, watchEvery); {
+	for f.store.markAway(f.hosts.Away); bus.Sleep(ctx, watchEvery); {
 		f.store.markAway(f.hosts.Away)
 	}
 }

@@ -19,18 +19,8 @@ func (f *feed) awaitTopics(ctx context.Context, b *bus.Bus) {
 			f.answered = time.Now()
 		}
 		f.mu.Unlock()
-		if err == nil || !wait(ctx, time.Second/2) {
+		if err == nil || !bus.Sleep(ctx, time.Second/2) {
 			return
 		}
-	}
-}
-
-// wait reports false if ctx ends first.
-func wait(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
